@@ -1,0 +1,19 @@
+"""Decoded sound."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+SAMPLE_RATE = 16_000
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    samples: np.ndarray
+    """Mono float32 at `SAMPLE_RATE`; full scale is 1."""
+    clipped_share: float = 0.0
+    """Share of the file's own samples that sat at its ceiling, before resampling."""
+
+    @property
+    def duration(self) -> float:
+        return len(self.samples) / SAMPLE_RATE

@@ -1,0 +1,27 @@
+"""All that a model needs to know of a response."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from prosody_core import codec
+from prosody_core.versions import FEATURES_VERSION
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    metrics: dict[str, float | None]
+    """The named metrics; None where one is undefined."""
+    vector: np.ndarray
+    """Pooled encoder vectors and recogniser evidence, float16."""
+    speech_seconds: float
+    """Time spent speaking, without pauses."""
+    snr_db: float | None = None
+    version: int = FEATURES_VERSION
+
+    def to_bytes(self) -> bytes:
+        return codec.to_bytes(self)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Features":
+        return codec.from_bytes(data, cls)

@@ -1,0 +1,1 @@
+"""Stage 4: a `Model` turns `Features` into `Scores`."""

@@ -1,0 +1,46 @@
+"""What a model says of a response, and the scale it says it on."""
+
+from bisect import bisect_right
+from dataclasses import dataclass
+
+from prosody_core.errors import Notice
+
+SUBSCORES = ("fluency", "intonation", "rhythm")
+GENERAL_TERM = "general_impression"
+
+
+@dataclass(frozen=True)
+class Scale:
+    low: float
+    high: float
+    cuts: tuple[float, ...]
+    """A score at or above a cut is in the next level up."""
+    levels: tuple[float, ...]
+    """Each band's name, lowest first: one more than there are cuts."""
+
+    def level(self, score: float) -> float:
+        return self.levels[bisect_right(self.cuts, score)]
+
+
+DEFAULT_SCALE = Scale(0, 10, cuts=(2.5, 4.5, 6.5, 8.5), levels=(1, 2, 3, 4, 5))
+
+
+@dataclass(frozen=True)
+class Contribution:
+    name: str
+    """A metric, a subscore or `GENERAL_TERM`."""
+    points: float
+    """How far it moved the score from that of a typical training response."""
+
+
+@dataclass(frozen=True)
+class Scores:
+    model: str
+    values: dict[str, float | None]
+    """`delivery` and each of `SUBSCORES`. A subscore with no evidence is None."""
+    level: float
+    interval: tuple[float, float]
+    explanations: dict[str, tuple[Contribution, ...]]
+    """For each score, largest effect first."""
+    flags: tuple[Notice, ...] = ()
+    """The model's own doubts, beside those of the analysis."""

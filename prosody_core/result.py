@@ -1,0 +1,93 @@
+"""A result, with the same fields in the library, on the command line and over HTTP."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from prosody_core.analysis.types import Analysis, Span
+from prosody_core.errors import Notice
+from prosody_core.features.feedback import give_feedback
+from prosody_core.features.types import Features
+from prosody_core.model.scores import Scores
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """The costly part of a result, which no model has touched.
+
+    Undecodable audio has only a `refusal`. Sound that is no answer has an `analysis` too.
+    """
+
+    analysis: Analysis | None = None
+    features: Features | None = None
+    refusal: Notice | None = None
+
+
+@dataclass(frozen=True)
+class Result:
+    measurement: Measurement
+    verdict: Scores | Notice
+    """The scores, or why there are none."""
+
+    @property
+    def status(self) -> str:
+        return "scored" if isinstance(self.verdict, Scores) else "unscorable"
+
+    @property
+    def scores(self) -> dict[str, float | None] | None:
+        return self.verdict.values if isinstance(self.verdict, Scores) else None
+
+    def to_dict(self) -> dict[str, Any]:
+        analysis = self.measurement.analysis
+        scores = self.verdict if isinstance(self.verdict, Scores) else None
+        reason = self.verdict if isinstance(self.verdict, Notice) else None
+        flags = (analysis.flags if analysis else ()) + (scores.flags if scores else ())
+        return {
+            "status": self.status,
+            "reason": reason and asdict(reason),
+            **describe_scores(scores),
+            "flags": [asdict(flag) for flag in flags],
+            **describe_measurement(self.measurement),
+        }
+
+
+def describe_scores(scores: Scores | None) -> dict[str, Any]:
+    """The fields that depend on the model."""
+    if scores is None:
+        return dict.fromkeys(("model", "scores", "level", "interval", "explanations"))
+    return {
+        "model": scores.model,
+        "scores": scores.values,
+        "level": scores.level,
+        "interval": list(scores.interval),
+        "explanations": {
+            score: [{"name": term.name, "points": term.points} for term in terms]
+            for score, terms in scores.explanations.items()
+        },
+    }
+
+
+def describe_measurement(measurement: Measurement) -> dict[str, Any]:
+    """The fields that no model changes. Null where the audio could not be analysed."""
+    analysis, features = measurement.analysis, measurement.features
+    measured = {
+        "speech_seconds": features and round(features.speech_seconds, 2),
+        "metrics": features and {name: value and round(value, 4) for name, value in features.metrics.items()},
+    }
+    if analysis is None:
+        unknown = ("duration", "transcript", "feedback", "words", "syllables", "pauses", "chunks", "disfluencies")
+        return measured | dict.fromkeys(unknown)
+    feedback = give_feedback(analysis) if analysis.refusal is None else ()
+    return measured | {
+        "duration": round(analysis.duration, 2),
+        "transcript": analysis.transcript,
+        "feedback": [_timed(note, "code", "message") for note in feedback],
+        "words": [_timed(word, "text") for word in analysis.words],
+        "syllables": [_timed(syllable, "stressed", "tone") for syllable in analysis.syllables],
+        "pauses": [_timed(pause, "within_phrase") for pause in analysis.pauses],
+        "chunks": [_timed(chunk) for chunk in analysis.chunks],
+        "disfluencies": [_timed(disfluency, "kind") for disfluency in analysis.disfluencies],
+    }
+
+
+def _timed(span: Span, *fields: str) -> dict[str, Any]:
+    return {name: getattr(span, name) for name in fields} | {"start": round(span.start, 2), "end": round(span.end, 2)}
