@@ -1,0 +1,1 @@
+"""How well a model agrees with human raters. docs/evidence.md gives the formulas."""
