@@ -1,0 +1,1 @@
+"""The service: settings, records, jobs, the console and the commands."""

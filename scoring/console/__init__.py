@@ -1,0 +1,1 @@
+"""The review console, on the Django admin."""

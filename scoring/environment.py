@@ -1,0 +1,75 @@
+"""Reading `PROSODIST_*` variables, with errors that say how to fix a bad one."""
+
+import os
+import secrets
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import Any, TypeVar
+
+from django.core.exceptions import ImproperlyConfigured
+from environ import Env
+
+T = TypeVar("T")
+
+
+def read(name: str, default: T, parse: Callable[[str], T], expected: str) -> T:
+    """An empty variable counts as unset. The error leaves the value out, as it may hold a password."""
+    value = os.environ.get(f"PROSODIST_{name}", "").strip()
+    try:
+        return parse(value) if value else default
+    except (ValueError, KeyError):
+        raise ImproperlyConfigured(f"PROSODIST_{name} must be {expected}.") from None
+
+
+def text(name: str, default: str = "") -> str:
+    return read(name, default, str, "text")
+
+
+def names(name: str, default: list[str]) -> list[str]:
+    return read(name, default, lambda value: value.replace(",", " ").split(), "a list")
+
+
+def flag(name: str) -> bool:
+    spellings = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
+    return read(name, False, lambda value: spellings[value.lower()], "true or false")
+
+
+def number(name: str, default: T, *, low: int = 1, high: int = 100_000) -> int | T:
+    def parse(value: str) -> int | T:
+        if not low <= int(value) <= high:
+            raise ValueError(value)
+        return int(value)
+
+    return read(name, default, parse, f"a whole number from {low} to {high}")
+
+
+def postgres_url(value: str) -> dict[str, Any]:
+    if not value.startswith(("postgres://", "postgresql://")):
+        raise ValueError(value)
+    return dict(Env.db_url_config(value))
+
+
+def redis_url(value: str) -> str:
+    if not value.startswith(("redis://", "rediss://")):
+        raise ValueError(value)
+    return value
+
+
+def stored_secret_key(data_dir: Path) -> str:
+    """The key in the data folder, which is made, with the folder, on first use."""
+    path = data_dir / "secret_key"
+    try:
+        if not path.exists():
+            data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # A link is all or nothing, so processes that start together agree on one key.
+            with NamedTemporaryFile("w", dir=data_dir) as draft, suppress(FileExistsError):
+                print(secrets.token_urlsafe(48), file=draft, flush=True)
+                os.fsync(draft.fileno())
+                os.link(draft.name, path)
+        return path.read_text().strip()
+    except OSError as error:
+        raise ImproperlyConfigured(
+            f"Cannot use {data_dir}: {error.strerror}. Set PROSODIST_DATA_DIR to a folder that this user can write."
+        ) from None

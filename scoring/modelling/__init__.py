@@ -1,0 +1,1 @@
+"""Training, evaluation, activation and rescoring of a platform's models."""

@@ -1,0 +1,10 @@
+import secrets
+import time
+from uuid import UUID
+
+
+def ordered_id() -> UUID:
+    """A version 7 UUID (RFC 9562): unguessable, and in order of creation, which keeps indexes compact."""
+    milliseconds, nanoseconds = divmod(time.time_ns(), 1_000_000)
+    fraction = nanoseconds * 4096 // 1_000_000
+    return UUID(int=milliseconds << 80 | 7 << 76 | fraction << 64 | 2 << 62 | secrets.randbits(62))

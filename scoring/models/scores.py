@@ -1,0 +1,113 @@
+"""What models and people have said of a response."""
+
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.db import models
+from django.utils import timezone
+
+from prosody_core.model.scores import SUBSCORES, Scale
+from scoring.models.responses import Response
+
+SCORE_NAMES = ("delivery", *SUBSCORES)
+
+
+class Marks(models.Model):
+    """The four scores, on one scale."""
+
+    delivery = models.FloatField()
+    fluency = models.FloatField(null=True, blank=True)
+    intonation = models.FloatField(null=True, blank=True)
+    rhythm = models.FloatField(null=True, blank=True)
+    scale_low = models.FloatField()
+    scale_high = models.FloatField()
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def values(self) -> dict[str, float | None]:
+        return {name: getattr(self, name) for name in SCORE_NAMES}
+
+    def clean(self) -> None:
+        if self.scale_low is None or self.scale_high is None:
+            return  # reported by the fields themselves
+        if not self.scale_low < self.scale_high:
+            raise ValidationError({"scale_high": "The top of the scale must be above its bottom."})
+        message = f"Must be from {self.scale_low:g} to {self.scale_high:g}."
+        outside = {
+            name: message
+            for name, value in self.values.items()
+            if value is not None and not self.scale_low <= value <= self.scale_high
+        }
+        if outside:
+            raise ValidationError(outside)
+
+
+class Score(Marks):
+    """Appended by `scoring.history`, and never edited."""
+
+    class Kind(models.TextChoices):
+        MACHINE = "machine"
+        OVERRIDE = "override"
+
+    response = models.ForeignKey(Response, models.CASCADE, related_name="scores", db_index=False)
+    kind = models.CharField(max_length=8, choices=Kind, default=Kind.MACHINE)
+    model = models.CharField(max_length=100, blank=True)
+    bands = models.JSONField()
+    """The scale's `cuts` and `levels`."""
+    level = models.FloatField()
+    interval_low = models.FloatField(null=True)
+    interval_high = models.FloatField(null=True)
+    explanations = models.JSONField(null=True)
+    flags = models.JSONField(default=list)
+    author = models.CharField(max_length=150, blank=True)
+    """The reviewer's user name, which outlives their login."""
+    reason = models.TextField(blank=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["response", "id"], name="score_by_response")]
+
+    def __str__(self) -> str:
+        return f"{self.delivery:g} ({self.model or self.kind})"
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        if not self._state.adding:
+            raise TypeError("Scores are appended, never edited.")
+        super().save(*args, **kwargs)
+
+    @property
+    def scale(self) -> Scale:
+        return Scale(self.scale_low, self.scale_high, tuple(self.bands["cuts"]), tuple(self.bands["levels"]))
+
+    @property
+    def interval(self) -> list[float | None] | None:
+        return None if self.interval_low is None else [self.interval_low, self.interval_high]
+
+
+class Rating(Marks):
+    """A person's judgement, for training and evaluation. It does not change the response's score."""
+
+    class Source(models.TextChoices):
+        CONSOLE = "console"
+        API = "api"
+        CSV = "csv"
+
+    response = models.ForeignKey(Response, models.CASCADE, related_name="ratings", db_index=False)
+    rater = models.CharField(max_length=150, help_text="A console user name, or the platform's own name for a rater.")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="ratings")
+    source = models.CharField(max_length=7, choices=Source)
+    blind = models.BooleanField(default=False, help_text="Given before seeing the machine's score.")
+    note = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["response", "rater", "scale_low", "scale_high"], name="one_rating_per_rater"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"Rating {self.pk}"

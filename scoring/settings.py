@@ -1,0 +1,131 @@
+"""Every setting. docs/settings.md describes the PROSODIST_* variables read here."""
+
+import os
+from ipaddress import ip_network
+from pathlib import Path
+from typing import Any
+
+from scoring import environment as env
+
+# Places
+
+_user_data = Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share")
+DATA_DIR = Path(env.text("DATA_DIR") or _user_data / "prosodist").expanduser().resolve()
+SECRET_KEY = env.text("SECRET_KEY") or env.stored_secret_key(DATA_DIR)
+
+_sqlite: dict[str, Any] = {
+    "ENGINE": "django.db.backends.sqlite3",
+    "NAME": DATA_DIR / "prosodist.sqlite3",
+    "OPTIONS": {
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 30,
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
+    },
+}
+_database = env.read("DATABASE_URL", _sqlite, env.postgres_url, "like postgres://user:password@host:5432/name")
+if _database is not _sqlite:
+    _database["OPTIONS"] = {"connect_timeout": 5} | _database.get("OPTIONS", {})
+DATABASES = {"default": _database | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+REDIS_URL = env.read("BROKER_URL", "", env.redis_url, "like redis://host:6379/0")
+CACHES: dict[str, dict[str, Any]] = {"default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"}}
+
+S3_BUCKET = env.text("S3_BUCKET")
+_local_audio = {"BACKEND": "scoring.storage.DurableFileStorage", "OPTIONS": {"location": DATA_DIR / "audio"}}
+_s3_audio = {
+    "BACKEND": "scoring.s3.AudioBucket",
+    "OPTIONS": {
+        "bucket_name": S3_BUCKET,
+        "endpoint_url": env.text("S3_ENDPOINT_URL") or None,
+        "region_name": env.text("S3_REGION") or None,
+        "access_key": env.text("S3_ACCESS_KEY") or None,
+        "secret_key": env.text("S3_SECRET_KEY") or None,
+    },
+}
+STORAGES = {
+    "default": _s3_audio if S3_BUCKET else _local_audio,
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
+
+# Work
+
+WORKERS = env.number("WORKERS", min(os.cpu_count() or 1, 4))
+ANALYSIS_TIME_LIMIT = env.number("ANALYSIS_TIME_LIMIT", 240)
+JOB_LEASE_SECONDS = env.number("JOB_LEASE_SECONDS", 45, low=3)
+DETECTORS = env.text("DETECTORS")
+RESCORE_HOUR = env.number("RESCORE_HOUR", 2, low=0, high=23)
+AUDIO_RETENTION_DAYS = env.number("AUDIO_RETENTION_DAYS", None, low=0)
+WEBHOOK_ALLOWED_NETWORKS = env.read(
+    "WEBHOOK_ALLOWED_NETWORKS",
+    [],
+    lambda value: [ip_network(network) for network in value.replace(",", " ").split()],
+    "a list of networks like 10.1.0.0/16,127.0.0.1",
+)
+
+# Web
+
+DEBUG = False
+WEB_WORKERS = env.number("WEB_WORKERS", 2 if REDIS_URL else 1)
+WEB_THREADS = env.number("WEB_THREADS", 32, low=2)
+ALLOWED_HOSTS = [*env.names("ALLOWED_HOSTS", []), "localhost", "127.0.0.1", "[::1]"]
+METRICS_TOKEN = env.text("METRICS_TOKEN")
+READY_MAX_WAIT_SECONDS = env.number("READY_MAX_WAIT_SECONDS", 600)
+
+BEHIND_TLS_PROXY = env.flag("BEHIND_TLS_PROXY")
+if BEHIND_TLS_PROXY:
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz|metrics)$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+
+INSTALLED_APPS = [
+    "scoring.console",
+    "scoring.modelling",
+    "scoring",
+    "api",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "api.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+STATIC_URL = "/static/"
+WHITENOISE_USE_FINDERS = True  # served from the installed packages, so there is no collectstatic step
+LOGIN_URL = "/admin/login/"
+LOGIN_REDIRECT_URL = "/admin/"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("MinimumLength", "CommonPassword", "NumericPassword")
+]
+TIME_ZONE = "UTC"
+USE_I18N = False

@@ -1,0 +1,1 @@
+"""Standard Webhooks, sent from an outbox in the database."""

@@ -1,0 +1,78 @@
+import os
+import shutil
+from importlib.resources import files
+from pathlib import Path
+
+import pytest
+from django.test import Client
+from hypothesis import settings as hypothesis_settings
+
+hypothesis_settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
+hypothesis_settings.load_profile("repeatable")
+
+
+@pytest.fixture
+def platform(db):
+    from scoring.models import Platform
+
+    return Platform.objects.create(name="Acme")
+
+
+@pytest.fixture
+def other_platform(db):
+    from scoring.models import Platform
+
+    return Platform.objects.create(name="Rival")
+
+
+@pytest.fixture
+def api_key(platform):
+    from scoring.models import ApiKey
+
+    return ApiKey.issue(platform)
+
+
+@pytest.fixture
+def api(api_key):
+    """A test client that sends `platform`'s key."""
+    return Client(headers={"Authorization": f"Bearer {api_key}"})
+
+
+@pytest.fixture(scope="session")
+def sample_path():
+    return Path(str(files("prosody_core") / "data" / "sample.opus"))
+
+
+@pytest.fixture(scope="session")
+def sample_measurement(sample_path):
+    """The bundled sample through the real pipeline."""
+    from prosody_core.pipeline import measure
+
+    return measure(sample_path)
+
+
+def require_program(*names):
+    """The path of the first that is installed. Without one the test is skipped, except in CI, which has them all."""
+    for name in names:
+        if path := shutil.which(name):
+            return path
+    (pytest.fail if os.environ.get("PROSODIST_TEST_NO_SKIPS") else pytest.skip)(f"{names[0]} is not installed")
+
+
+@pytest.fixture(scope="session")
+def program():
+    return require_program
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """The system's Chromium, with a fake microphone."""
+    from playwright.sync_api import sync_playwright
+
+    executable = require_program("chromium", "chromium-browser", "google-chrome")
+    arguments = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream", "--disable-gpu"]
+    with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
+        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")  # Playwright runs an event loop in this thread
+        chromium = playwright.chromium.launch(executable_path=executable, args=arguments)
+        yield chromium
+        chromium.close()
