@@ -1,0 +1,1 @@
+"""Written English becomes the words and phones that a speaker would say."""
