@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from prosody_core.errors import Notice
+
 SAMPLE_RATE = 16_000
 
 
@@ -13,6 +15,8 @@ class Recording:
     """Mono float32 at `SAMPLE_RATE`; full scale is 1."""
     clipped_share: float = 0.0
     """Share of the file's own samples that sat at its ceiling, before resampling."""
+    flags: tuple[Notice, ...] = ()
+    """Doubts about the file itself."""
 
     @property
     def duration(self) -> float:

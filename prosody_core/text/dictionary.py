@@ -1,4 +1,4 @@
-"""Look-ups in the CMU Pronouncing Dictionary. Parsing all of it would cost a second and 60 MB, so we search its text."""
+"""Look-ups in the CMU Pronouncing Dictionary. Parsing all of it would slow every start, so we search its text."""
 
 from functools import cache, lru_cache
 
