@@ -1,0 +1,223 @@
+"""The one table of named metrics. `python -m prosody_core.features.metrics` prints it for the docs."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from prosody_core.analysis.types import Analysis, Tone
+from prosody_core.features.observations import Observations
+from prosody_core.features.summaries import contrast, deviation, mean, npvi, ratio, spacing, spread, varco
+
+Family = Literal["fluency", "intonation", "rhythm"]
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    family: Family
+    unit: str
+    direction: int
+    """+1 where more is expected of a better speaker, -1 where less is, 0 where neither."""
+    label: str
+    description: str
+    compute: Callable[[Observations], float | None]
+    paper_name: str | None = None
+    mixed: bool = False
+    """By its definition it also moves with another family's evidence, so it cannot set one subscore apart."""
+
+
+# fmt: off
+_FLUENCY = (
+    Metric("words_per_second", "fluency", "words/s", +1, "Speaking rate",
+           "Words per second, from the first speech to the last.",
+           lambda seen: ratio(seen.words, seen.seconds), "wpsec"),
+    Metric("syllables_per_second", "fluency", "syllables/s", +1, "Syllable rate",
+           "Syllables per second, from the first speech to the last.",
+           lambda seen: ratio(seen.syllables, seen.seconds)),
+    Metric("articulation_rate", "fluency", "syllables/s", +1, "Speed while speaking",
+           "Syllables per second, leaving out silences and fillers.",
+           lambda seen: ratio(seen.syllables, seen.speaking_seconds)),
+    Metric("mean_length_of_run", "fluency", "syllables", +1, "Length of unbroken speech",
+           "Syllables per stretch between silences.",
+           lambda seen: ratio(seen.syllables, seen.runs)),
+    Metric("words_per_chunk", "fluency", "words", +1, "Words between long pauses",
+           "Words per stretch between long pauses.",
+           lambda seen: ratio(seen.words, len(seen.chunks)), "wdpchk"),
+    Metric("seconds_per_chunk", "fluency", "s", +1, "Time between long pauses",
+           "Mean duration of the stretches between long pauses.",
+           lambda seen: mean(seen.chunks), "secpchk"),
+    Metric("pause_time_share", "fluency", "share", -1, "Time spent in silence",
+           "Share of the time from the first speech to the last that is silence.",
+           lambda seen: ratio(seen.silences.sum(), seen.seconds)),
+    Metric("silences_per_word", "fluency", "per word", -1, "Silences per word",
+           "Number of silences over the number of words.",
+           lambda seen: ratio(len(seen.silences), seen.words), "silpwd"),
+    Metric("silences_per_second", "fluency", "per s", 0, "Silences per second",
+           "Number of silences over the time from the first speech to the last.",
+           lambda seen: ratio(len(seen.silences), seen.seconds), "silpsec"),
+    Metric("mean_silence_seconds", "fluency", "s", -1, "Length of silences",
+           "Mean duration of the silences.",
+           lambda seen: mean(seen.silences), "silmean"),
+    Metric("silence_sd_seconds", "fluency", "s", -1, "Unevenness of silences",
+           "Standard deviation of the silences' durations.",
+           lambda seen: deviation(seen.silences), "silstddv"),
+    Metric("long_pauses_per_word", "fluency", "per word", -1, "Long pauses per word",
+           "Number of long pauses over the number of words.",
+           lambda seen: ratio(len(seen.long_pauses), seen.words)),
+    Metric("mean_long_pause_seconds", "fluency", "s", -1, "Length of long pauses",
+           "Mean duration of the long pauses.",
+           lambda seen: mean(seen.long_pauses), "longpmn"),
+    Metric("long_pause_sd_seconds", "fluency", "s", 0, "Unevenness of long pauses",
+           "Standard deviation of the long pauses' durations.",
+           lambda seen: deviation(seen.long_pauses), "longpstddv"),
+    Metric("within_phrase_pauses_per_word", "fluency", "per word", -1, "Pauses inside phrases",
+           "Silences where the wording gives no reason to pause, per word.",
+           lambda seen: ratio(len(seen.pauses_within), seen.words)),
+    Metric("between_phrase_pauses_per_word", "fluency", "per word", 0, "Pauses between phrases",
+           "Silences where the wording invites a pause, per word.",
+           lambda seen: ratio(len(seen.pauses_between), seen.words)),
+    Metric("within_phrase_pause_share", "fluency", "share", -1, "Share of pauses inside phrases",
+           "Silences inside phrases over all silences.",
+           lambda seen: ratio(len(seen.pauses_within), len(seen.silences))),
+    Metric("within_phrase_pause_time_share", "fluency", "share", -1, "Time paused inside phrases",
+           "Share of the time from the first speech to the last that is silence inside phrases.",
+           lambda seen: ratio(seen.pauses_within.sum(), seen.seconds)),
+    Metric("disfluencies_per_second", "fluency", "per s", -1, "Fillers and repeats",
+           "Filled pauses and repeats per second.",
+           lambda seen: ratio(len(seen.fillers) + seen.repeats, seen.seconds), "dpsec"),
+    Metric("fillers_per_word", "fluency", "per word", -1, "Fillers",
+           'Filled pauses such as "um", per word.',
+           lambda seen: ratio(len(seen.fillers), seen.words)),
+    Metric("repeats_per_word", "fluency", "per word", -1, "Repeats",
+           "Times that words were said again, per word.",
+           lambda seen: ratio(seen.repeats, seen.words)),
+    Metric("syllables_between_boundaries", "fluency", "syllables", +1, "Phrase length",
+           "Mean distance from one phrase's end to the next.",
+           lambda seen: spacing(seen.boundaries), "tonedist"),
+    Metric("boundaries_per_syllable", "fluency", "per syllable", -1, "How often phrases end",
+           "Phrase ends, of any tone, per syllable.",
+           lambda seen: ratio(len(seen.boundaries), seen.syllables), "tonerate"),
+)
+
+_PITCH = (
+    Metric("pitch_range_semitones", "intonation", "semitones", +1, "Pitch range",
+           "From the 5th to the 95th percentile of pitch inside words.",
+           lambda seen: spread(seen.pitch)),
+    Metric("pitch_sd_semitones", "intonation", "semitones", +1, "Pitch variation",
+           "Standard deviation of pitch inside words, held within that range.",
+           lambda seen: deviation(seen.pitch)),
+    Metric("pitch_step_semitones", "intonation", "semitones", +1, "Pitch movement between syllables",
+           "Mean size of the step from one vowel's median pitch to the next.",
+           lambda seen: mean(seen.pitch_steps)),
+    Metric("pitch_glide_semitones", "intonation", "semitones", +1, "Pitch movement within syllables",
+           "Mean size of the move from a vowel's first third to its last.",
+           lambda seen: mean(seen.pitch_glides)),
+    Metric("stress_pitch_lift_semitones", "intonation", "semitones", +1, "Pitch lift on stressed syllables",
+           "Mean pitch of strong vowels less that of all other vowels.",
+           lambda seen: contrast(seen.vowel_pitch, seen.strong, ~seen.strong)),
+    Metric("final_movement_semitones", "intonation", "semitones", +1, "Pitch movement at phrase ends",
+           "Mean size of the rise or fall on a phrase's last syllable.",
+           lambda seen: mean(seen.final_glides)),
+)
+
+_RHYTHM = (
+    Metric("vowel_npvi", "rhythm", "index", +1, "Contrast between neighbouring vowels",
+           "nPVI: mean difference of neighbouring vowels' durations, as a percentage of their mean.",
+           lambda seen: npvi(seen.vowel_seconds, seen.joins_next)),
+    Metric("syllable_npvi", "rhythm", "index", +1, "Contrast between neighbouring syllables",
+           "nPVI of the syllables' durations.",
+           lambda seen: npvi(seen.syllable_seconds, seen.joins_next)),
+    Metric("vowel_varco", "rhythm", "index", +1, "Variety of vowel lengths",
+           "Varco: standard deviation of the vowels' durations, as a percentage of their mean.",
+           lambda seen: varco(seen.vowel_seconds)),
+    Metric("syllable_varco", "rhythm", "index", +1, "Variety of syllable lengths",
+           "Varco of the syllables' durations.",
+           lambda seen: varco(seen.syllable_seconds)),
+    Metric("vowel_percent", "rhythm", "%", -1, "Time spent on vowels",
+           "%V: the vowels' part of the syllables' duration.",
+           lambda seen: ratio(100 * seen.vowel_seconds.sum(), seen.syllable_seconds.sum())),
+    Metric("stress_duration_contrast", "rhythm", "log ratio", +1, "Lengthening of stressed vowels",
+           "Mean log duration of strong vowels less that of weak ones.",
+           lambda seen: contrast(np.log(seen.vowel_seconds), seen.strong, seen.weak)),
+    Metric("content_duration_contrast", "rhythm", "log ratio", +1, "Shortening of grammar words",
+           "Mean log duration of content words' syllables less that of function words'.",
+           lambda seen: contrast(np.log(seen.syllable_seconds), ~seen.in_function_word, seen.in_function_word)),
+    Metric("stress_loudness_contrast_db", "rhythm", "dB", +1, "Loudness of stressed vowels",
+           "Mean peak intensity of strong vowels less that of weak ones.",
+           lambda seen: contrast(seen.vowel_decibels, seen.strong, seen.weak)),
+    Metric("content_loudness_contrast_db", "rhythm", "dB", +1, "Softening of grammar words",
+           "Mean peak intensity of content words' strong vowels less that of function words' vowels.",
+           lambda seen: contrast(seen.vowel_decibels, seen.strong, seen.in_function_word)),
+    Metric("stresses_per_syllable", "rhythm", "per syllable", -1, "Share of syllables stressed",
+           "Syllables heard as stressed over all syllables.",
+           lambda seen: ratio(len(seen.stresses), seen.syllables), "stressrate", mixed=True),
+    Metric("syllables_between_stresses", "rhythm", "syllables", +1, "Syllables between stresses",
+           "Mean distance from one syllable heard as stressed to the next.",
+           lambda seen: spacing(seen.stresses), "stressdist", mixed=True),
+    Metric("stress_interval_seconds", "rhythm", "s", -1, "Time between stresses",
+           "Mean time from one stressed vowel to the next, leaving out silences and fillers.",
+           lambda seen: mean(seen.stress_intervals), mixed=True),
+    Metric("stress_interval_varco", "rhythm", "index", -1, "Unevenness of the beat",
+           "Varco of the times between stresses.",
+           lambda seen: varco(seen.stress_intervals), mixed=True),
+)
+# fmt: on
+
+
+def _tone_metrics(tone: Tone, name: str, *, distance: int, rate: int, share: int) -> Iterator[Metric]:
+    """A tone's three metrics, with a direction where the paper found a significant correlation.
+
+    Distance and rate are mixed, as a speaker who pauses more ends more phrases with every tone.
+    """
+    plural, paper_prefix = f"{name.replace('_', ' ')}s", tone[0] + tone[2]
+    yield Metric(
+        f"syllables_between_{name}s", "intonation", "syllables", distance, f"Distance between {plural}",
+        f"Mean distance from one {tone} to the next.",
+        lambda seen: spacing(seen.tones(tone)), f"{paper_prefix}dist", mixed=True,
+    )  # fmt: skip
+    yield Metric(
+        f"{name}s_per_syllable", "intonation", "per syllable", rate, f"Frequency of {plural}",
+        f"Phrases that end in {tone}, per syllable.",
+        lambda seen: ratio(len(seen.tones(tone)), seen.syllables), f"{paper_prefix}rate", mixed=True,
+    )  # fmt: skip
+    yield Metric(
+        f"{name}_share", "intonation", "share", share, f"Share of {plural}",
+        f"Phrases that end in {tone} over all phrases.",
+        lambda seen: ratio(len(seen.tones(tone)), len(seen.boundaries)), f"{paper_prefix}2tone",
+    )  # fmt: skip
+
+
+METRICS: dict[str, Metric] = {
+    metric.name: metric
+    for metric in (
+        *_FLUENCY,
+        *_PITCH,
+        *_tone_metrics("L-L%", "final_fall", distance=0, rate=-1, share=0),
+        *_tone_metrics("L-H%", "low_rise", distance=+1, rate=-1, share=0),
+        *_tone_metrics("H-L%", "level_ending", distance=0, rate=0, share=0),
+        *_tone_metrics("H-H%", "high_rise", distance=+1, rate=-1, share=-1),
+        *_RHYTHM,
+    )
+}
+
+
+def compute_metrics(analysis: Analysis) -> dict[str, float | None]:
+    """Every metric in `METRICS`; None where the response gives too little to measure it."""
+    seen = Observations(analysis)
+    return {name: metric.compute(seen) for name, metric in METRICS.items()}
+
+
+def markdown_table() -> str:
+    rows = ["| Metric | Family | Unit | Better | Definition | In the paper |", "|---|---|---|---|---|---|"]
+    for metric in METRICS.values():
+        family = metric.family + " (mixed)" * metric.mixed
+        better = {+1: "higher", -1: "lower", 0: ""}[metric.direction]
+        cells = (f"`{metric.name}`", family, metric.unit, better, metric.description, metric.paper_name or "")
+        rows.append(f"| {' | '.join(cells)} |")
+    return "\n".join(rows)
+
+
+if __name__ == "__main__":
+    print(markdown_table())

@@ -1,0 +1,44 @@
+"""Small statistics that give None, never 0 or NaN, where there is too little to measure."""
+
+import numpy as np
+
+
+def ratio(amount: float, total: float) -> float | None:
+    return float(amount / total) if total > 0 else None
+
+
+def mean(values: np.ndarray) -> float | None:
+    """Of the values that are not NaN."""
+    known = values[~np.isnan(values)]
+    return ratio(known.sum(), len(known))
+
+
+def deviation(values: np.ndarray) -> float | None:
+    """The population standard deviation of two values or more."""
+    return float(values.std()) if len(values) > 1 else None
+
+
+def spread(values: np.ndarray) -> float | None:
+    return float(np.ptp(values)) if len(values) else None
+
+
+def spacing(positions: np.ndarray) -> float | None:
+    """The mean step from each position to the next."""
+    return mean(np.diff(positions))
+
+
+def varco(durations: np.ndarray) -> float | None:
+    """100 times the standard deviation over the mean (Dellwo, 2006)."""
+    return ratio(100 * durations.std(), durations.mean()) if len(durations) > 1 else None
+
+
+def npvi(durations: np.ndarray, joins_next: np.ndarray) -> float | None:
+    """The normalised pairwise variability index (Grabe and Low, 2002), over the neighbours that join."""
+    first, second = durations[:-1][joins_next], durations[1:][joins_next]
+    return mean(200 * np.abs(first - second) / (first + second))
+
+
+def contrast(values: np.ndarray, these: np.ndarray, those: np.ndarray) -> float | None:
+    """The mean where one mask holds, less the mean where the other does."""
+    high, low = mean(values[these]), mean(values[those])
+    return None if high is None or low is None else high - low
