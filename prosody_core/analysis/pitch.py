@@ -1,0 +1,83 @@
+"""Pitch and intensity from Praat, on a 10 ms grid."""
+
+import numpy as np
+import parselmouth
+
+from prosody_core.analysis.types import Contour
+from prosody_core.audio.recording import SAMPLE_RATE
+
+STEP_SECONDS = 0.01
+STEP_SAMPLES = round(STEP_SECONDS * SAMPLE_RATE)
+
+_WIDEST_RANGE_HZ = (60.0, 700.0)
+_MARGIN_STEPS = 6
+_SHORTEST_VOICING_STEPS = 3
+_LOW_PASS = np.sinc(np.arange(-24, 25) * 2 * 3300 / SAMPLE_RATE) * np.hamming(49)
+
+
+def track_pitch(samples: np.ndarray) -> Contour:
+    """Hertz, in two passes: a coarse one finds the speaker's range, and a fine one searches only that."""
+    sound = _telephone_band(samples, tame_peaks=True)
+    floor, ceiling = _WIDEST_RANGE_HZ
+    coarse = sound.to_pitch_ac(0.04, floor, pitch_ceiling=ceiling, voicing_threshold=0.55).selected_array["frequency"]
+    if np.count_nonzero(coarse) >= 5:
+        low, high = np.percentile(coarse[coarse > 0], (35, 75))
+        floor, ceiling = max(floor, 0.6 * low), min(800.0, 2.3 * high)
+    pitch = sound.to_pitch_ac(STEP_SECONDS, floor, pitch_ceiling=ceiling, octave_jump_cost=0.5, silence_threshold=0.025)
+    hertz = _on_grid(pitch.selected_array["frequency"], pitch.x1, len(samples))
+    return Contour(mend_octaves(np.where(hertz > 0, hertz, np.nan)).astype(np.float32))
+
+
+def track_intensity(samples: np.ndarray) -> Contour:
+    """Decibels in the telephone band, so that every kind of recording measures alike."""
+    intensity = _telephone_band(samples).to_intensity(100, STEP_SECONDS)
+    return Contour(np.maximum(_on_grid(intensity.values[0], intensity.x1, len(samples)), 0).astype(np.float32))
+
+
+def mend_octaves(hertz: np.ndarray) -> np.ndarray:
+    """Drop blips, and fold back stretches that leap about an octave away from the speaker's own pitch."""
+    octaves = np.log2(hertz)
+    for start, end in find_runs(np.isfinite(octaves)):
+        if end - start < _SHORTEST_VOICING_STEPS:
+            octaves[start:end] = np.nan
+    voiced = np.flatnonzero(np.isfinite(octaves))
+    if len(voiced) == 0:
+        return octaves
+    values = octaves[voiced]
+    centre = np.median(values)
+    # A voice cannot move half an octave in 10 ms; across a gap it can move further.
+    leaps = np.abs(np.diff(values)) > np.minimum(0.45 + 0.025 * np.diff(voiced), 0.8)
+    pieces = np.split(values, np.flatnonzero(leaps) + 1)
+    for index, piece in enumerate(pieces):
+        offset = np.median(piece) - centre
+        neighbours = [(pieces[index - 1][-1], piece[0])] if index else []
+        neighbours += [(pieces[index + 1][0], piece[-1])] if index + 1 < len(pieces) else []
+        shift = np.sign(offset)
+        if abs(offset) > 0.55 and len(piece) < 40 and any(abs(own - shift - other) < 0.35 for other, own in neighbours):
+            piece -= shift
+    octaves[voiced] = values
+    return np.exp2(octaves)
+
+
+def find_runs(mask: np.ndarray) -> list[tuple[int, int]]:
+    """The start and end index of each stretch of True."""
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))
+
+
+def _telephone_band(samples: np.ndarray, *, tame_peaks: bool = False) -> parselmouth.Sound:
+    """At 8 kHz, a whole number of steps long, with margins so that Praat's frames reach both ends."""
+    margin = _MARGIN_STEPS * STEP_SAMPLES
+    padded = np.pad(samples, (margin, margin + -len(samples) % STEP_SAMPLES))
+    narrow = np.convolve(padded, (_LOW_PASS / _LOW_PASS.sum()).astype(np.float32), "same")[::2]
+    if tame_peaks:
+        # Praat judges silence against the highest peak, which one knock on the microphone would set.
+        peaks = np.sort(np.abs(narrow).reshape(-1, STEP_SAMPLES // 2).max(axis=1))
+        ceiling = 2 * peaks[-min(25, len(peaks))]
+        narrow = narrow.clip(-ceiling, ceiling)
+    return parselmouth.Sound(narrow.astype(np.float64), SAMPLE_RATE / 2, start_time=-_MARGIN_STEPS * STEP_SECONDS)
+
+
+def _on_grid(values: np.ndarray, first_time: float, sample_count: int) -> np.ndarray:
+    first = round(0.5 - first_time / STEP_SECONDS + 1e-3)
+    return np.asarray(values[first : first + sample_count // STEP_SAMPLES])
