@@ -1,0 +1,159 @@
+"""The evidence on a model: plain data that names no test-taker and no response."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+
+from prosody_core.errors import InputError, Notice
+from prosody_core.evaluation.agreement import Agreement, Case, measure_agreement, per_test_taker
+from prosody_core.evaluation.bootstrap import CONFIDENCE
+from prosody_core.evaluation.rated import SCORES, Rated, RatingScale
+from prosody_core.evaluation.raters import Raters, describe_raters
+from prosody_core.model.scores import Scale, Scores
+
+ADULT_AGE = 18
+GRID_CELLS = 40
+MOST_BARS = 21
+
+Points = tuple[tuple[float, float, int], ...]
+"""Human score, machine score, and how many cases fall in that cell of the grid."""
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """As much of `Scores` as is compared with ratings."""
+
+    values: dict[str, float | None]
+    interval: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True)
+class ScoreEvidence:
+    responses: Agreement
+    test_takers: Agreement
+    raters: Raters
+    response_points: Points
+    test_taker_points: Points
+    distribution: tuple[tuple[float, int, int], ...]
+    """For each point of the scale, how many human and how many machine scores round to it."""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    model: str
+    model_scale: Scale
+    rating_scale: RatingScale
+    method: str
+    """Which ratings these are, and whether the model has seen them."""
+    rated: int
+    unscored: dict[str, int]
+    """How many rated responses have no machine score, by reason."""
+    scores: dict[str, ScoreEvidence]
+
+    @property
+    def same_scale(self) -> bool:
+        return self.rating_scale.matches(self.model_scale)
+
+    @property
+    def scored(self) -> int:
+        return self.rated - sum(self.unscored.values())
+
+    @property
+    def preamble(self) -> list[str]:
+        """What a reader must know before the figures."""
+        reasons = ", ".join(f"{count:,} {code}" for code, count in self.unscored.items())
+        sentences = [
+            self.method,
+            f"{self.scored:,} of {self.rated:,} rated responses have a machine score"
+            + (f" (the rest: {reasons})" if reasons else "")
+            + f". The ratings run from {self.rating_scale}.",
+        ]
+        if not self.same_scale:
+            sentences.append(
+                f"The model scores from {self.model_scale.low:g} to {self.model_scale.high:g}, so only statistics "
+                "that do not depend on the scale are given."
+            )
+        return [*sentences, f"Brackets hold {CONFIDENCE:.0%} confidence intervals, from resampling test-takers."]
+
+    def to_dict(self) -> dict[str, Any]:
+        return msgspec.to_builtins(self)
+
+    @classmethod
+    def from_dict(cls, data: dict[str, Any]) -> "Evidence":
+        return msgspec.convert(data, cls)
+
+
+def gather_evidence(
+    rated: Sequence[Rated],
+    verdicts: Sequence[Scores | Prediction | Notice],
+    *,
+    model: str,
+    model_scale: Scale,
+    rating_scale: RatingScale,
+    method: str,
+) -> Evidence:
+    """Compare each response's verdict with its ratings. Raises `InputError` if no response has both."""
+    same_scale = rating_scale.matches(model_scale)
+    scores = {}
+    for score in SCORES:
+        cases = collect_cases(score, rated, verdicts)
+        if cases:
+            test_takers = per_test_taker(cases)
+            scores[score] = ScoreEvidence(
+                responses=measure_agreement(cases, step=rating_scale.step, same_scale=same_scale),
+                test_takers=measure_agreement(test_takers, step=rating_scale.step, same_scale=same_scale),
+                raters=describe_raters(cases, same_scale=same_scale),
+                response_points=_points(cases, rating_scale, model_scale),
+                test_taker_points=_points(test_takers, rating_scale, model_scale),
+                distribution=_distribution(cases, rating_scale) if same_scale else (),
+            )
+    unscored = Counter(verdict.code for verdict in verdicts if isinstance(verdict, Notice))
+    if not scores:
+        reasons = "".join(f"; {count} {code}" for code, count in unscored.items())
+        raise InputError(f"No response has both a rating on the scale of {rating_scale} and a machine score{reasons}")
+    return Evidence(model, model_scale, rating_scale, method, len(rated), dict(unscored), scores)
+
+
+def collect_cases(score: str, rated: Sequence[Rated], verdicts: Sequence[Scores | Prediction | Notice]) -> list[Case]:
+    """The responses that have both a human and a machine value for `score`."""
+    cases = []
+    for people, verdict in zip(rated, verdicts, strict=True):
+        human = people.reference(score)
+        if human is None or isinstance(verdict, Notice) or (machine := verdict.values.get(score)) is None:
+            continue
+        ratings = dict(sorted(people.ratings.get(score, {}).items())) or {"": human}
+        groups = dict(_tidy_group(name, value) for name, value in people.groups.items())
+        interval = verdict.interval if score == "delivery" else None
+        cases.append(Case(people.speaker, human, machine, ratings, groups, interval))
+    return cases
+
+
+def _tidy_group(name: str, value: str) -> tuple[str, str]:
+    name, value = name.casefold(), value.casefold()
+    if name == "age" and (years := re.fullmatch(r"(\d{1,3})([.,]\d+)?", value)):
+        return name, "adult" if int(years[1]) >= ADULT_AGE else "child"
+    return name, value
+
+
+def _points(cases: Sequence[Case], rating_scale: RatingScale, model_scale: Scale) -> Points:
+    def cell(value: float, scale: Scale | RatingScale) -> float:
+        return _nearest(value, scale.low, (scale.high - scale.low) / GRID_CELLS)
+
+    cells = Counter((cell(case.human, rating_scale), cell(case.machine, model_scale)) for case in cases)
+    return tuple((*place, count) for place, count in sorted(cells.items()))
+
+
+def _distribution(cases: Sequence[Case], scale: RatingScale) -> tuple[tuple[float, int, int], ...]:
+    width = max(scale.step, (scale.high - scale.low) / (MOST_BARS - 1))
+    human = Counter(_nearest(case.human, scale.low, width) for case in cases)
+    machine = Counter(_nearest(case.machine, scale.low, width) for case in cases)
+    bars = (round(scale.low + index * width, 6) for index in range(round((scale.high - scale.low) / width) + 1))
+    return tuple((bar, human[bar], machine[bar]) for bar in bars)
+
+
+def _nearest(value: float, origin: float, step: float) -> float:
+    return round(origin + round((value - origin) / step) * step, 6)
