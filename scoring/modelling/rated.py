@@ -1,0 +1,52 @@
+"""A platform's ratings, gathered by response."""
+
+from collections.abc import Collection, Iterator
+from itertools import islice
+from typing import TypeVar
+from uuid import UUID
+
+from django.db.models import QuerySet
+
+from prosody_core.evaluation.rated import SCORES, Rated, RatingScale
+from scoring.models import Platform, Rating, StoredFeatures
+
+T = TypeVar("T")
+
+BATCH = 500
+
+
+def rating_scale(platform: Platform) -> RatingScale:
+    return RatingScale(platform.rating_low, platform.rating_high, platform.rating_step)
+
+
+def ratings_of(platform: Platform) -> QuerySet[Rating]:
+    """Those on the scale that the platform now uses."""
+    return Rating.objects.filter(
+        response__platform=platform, scale_low=platform.rating_low, scale_high=platform.rating_high
+    )
+
+
+def by_response(ratings: QuerySet[Rating]) -> dict[UUID, Rated]:
+    gathered: dict[UUID, Rated] = {}
+    rows = ratings.values_list("response", "response__test_taker", "response__groups", "rater", *SCORES)
+    for response, test_taker, groups, rater, *values in rows.iterator(BATCH):
+        stated = {name: str(value) for name, value in groups.items() if value not in (None, "")}
+        rated = gathered.setdefault(response, Rated(str(test_taker), groups=stated))
+        for score, value in zip(SCORES, values, strict=True):
+            if value is not None:
+                rated.ratings.setdefault(score, {})[rater] = value
+    return dict(sorted(gathered.items()))
+
+
+def stored_features(responses: Collection[UUID]) -> Iterator[bytes | None]:
+    """Each response's features, in the order given."""
+    for batch in batches(responses):
+        found = dict(StoredFeatures.objects.filter(pk__in=batch).values_list("pk", "data"))
+        yield from map(found.get, batch)
+
+
+def batches(items: Collection[T]) -> Iterator[list[T]]:
+    """Lists short enough to be a query's parameters."""
+    remaining = iter(items)
+    while batch := list(islice(remaining, BATCH)):
+        yield batch

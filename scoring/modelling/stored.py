@@ -1,0 +1,38 @@
+"""Using stored features and scores straight from their columns, without building records."""
+
+from typing import TYPE_CHECKING, Any
+
+from prosody_core.errors import InputError, Notice
+from prosody_core.model.scores import Scale, Scores
+from scoring.models import Platform, StoredModel
+
+if TYPE_CHECKING:
+    from prosody_core.model.model import Model
+
+NO_FEATURES = Notice("no_features", "No features are stored that this model can use.")
+
+
+def load_model(platform: Platform, stored: StoredModel | None) -> "Model":
+    """One of the platform's models; None is the default."""
+    from prosody_core.model.model import default_model
+
+    if stored and stored.platform_id != platform.pk:
+        raise InputError("That model belongs to another platform.")
+    return stored.load() if stored else default_model()
+
+
+def judge_stored(data: bytes | None, model: "Model", *, min_speech_seconds: float | None = None) -> Scores | Notice:
+    from prosody_core.model.judge import judge
+
+    from prosody_core.features.types import Features
+
+    features = Features.from_bytes(data) if data else None
+    if features is None or features.version != model.features_version:
+        return NO_FEATURES
+    return judge(features, model, min_speech_seconds=min_speech_seconds)
+
+
+def stored_scale(row: Any) -> Scale:
+    """The current score's scale, from a row with `scale_low`, `scale_high` and `current_score__bands`."""
+    bands = row.current_score__bands
+    return Scale(row.scale_low, row.scale_high, tuple(bands["cuts"]), tuple(bands["levels"]))
