@@ -58,8 +58,8 @@ def decode(source: bytes | Path) -> Recording:
 
 def _read(source: bytes | Path) -> bytes:
     if not isinstance(source, bytes):
-        with open(source, "rb") as file:
-            check_size(Path(source).stat().st_size)
+        with source.open("rb") as file:
+            check_size(source.stat().st_size)
             source = file.read(MAX_BYTES + 1)  # A pipe has no size until it is read.
     check_size(len(source))
     return source
