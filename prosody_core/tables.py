@@ -54,7 +54,7 @@ class Row:
     def number(self, column: str) -> float | None:
         """The cell as a number, with a decimal point or comma; None if it is empty or `NA`."""
         cell = self.text(column)
-        text = cell.lower().replace("\N{MINUS SIGN}", "-")
+        text = unicodedata.normalize("NFKC", cell).lower().replace("\N{MINUS SIGN}", "-")
         if text in _NO_NUMBER:
             return None
         if not _NUMBER.fullmatch(text) or not math.isfinite(value := float(text.replace(",", "."))):

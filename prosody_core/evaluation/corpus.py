@@ -7,7 +7,7 @@ from pathlib import Path
 from prosody_core.errors import InputError
 from prosody_core.evaluation.columns import RATER_ALIASES, SPEAKER_ALIASES, RatingColumns
 from prosody_core.evaluation.rated import Rated, RatingScale
-from prosody_core.tables import Row, Table, read_table
+from prosody_core.tables import Row, Table, column_name, read_table
 
 LABELS = "labels.csv"
 RATINGS = "ratings.csv"
@@ -51,6 +51,7 @@ def read_corpus(
     scale: RatingScale | None = None,
     delivery: str | None = None,
     groups: Sequence[str] = (),
+    needs_text: bool = False,
 ) -> Corpus:
     """Read a CSV, or the one in a folder; a `ratings.csv` beside it adds each rater's ratings.
 
@@ -58,7 +59,8 @@ def read_corpus(
     Clips that nobody rated are left out. Raises `InputError`.
     """
     path = _find_table(source)
-    table, split = _select(read_table(path, required=["file"], aliases=_ALIASES), split, usual_split)
+    required = ["file", "text"] if needs_text else ["file"]
+    table, split = _select(read_table(path, required=required, aliases=_ALIASES), split, usual_split)
     columns = RatingColumns.find(table, scale=scale, delivery=delivery, groups=groups)
     names_speakers = "speaker" in table.columns
     clips: dict[Path, Clip] = {}
@@ -103,14 +105,14 @@ def _find_table(source: Path) -> Path:
 
 
 def _select(table: Table, split: str | None, usual_split: str) -> tuple[Table, str]:
-    present = {row.text("split").casefold() for row in table.rows}
-    split = split.casefold() if split else usual_split if usual_split in present else EVERY_SPLIT
+    present = {column_name(row.text("split")) for row in table.rows}
+    split = column_name(split) if split else usual_split if usual_split in present else EVERY_SPLIT
     if split == EVERY_SPLIT:
         return table, split
     if split not in present:
         known = ", ".join(sorted(present - {""})[:10]) or "none"
         raise InputError(f"{table.name} has no rows in the split {split!r}; its splits are: {known}")
-    rows = tuple(row for row in table.rows if row.text("split").casefold() == split)
+    rows = tuple(row for row in table.rows if column_name(row.text("split")) == split)
     return Table(table.name, table.columns, rows), split
 
 

@@ -49,6 +49,12 @@ class RatingScale:
         low = math.floor(min(values))
         return cls(low, max(math.ceil(max(values)), low + 1), step)
 
+    @classmethod
+    def of(cls, scale: Scale) -> "RatingScale":
+        """The scale that a model was fitted to."""
+        levels_are_points = (scale.levels[0], scale.levels[-1]) == (scale.low, scale.high)
+        return cls(scale.low, scale.high, round(scale.levels[1] - scale.levels[0], 6) if levels_are_points else 1)
+
     def matches(self, scale: Scale) -> bool:
         return (self.low, self.high) == (scale.low, scale.high)
 

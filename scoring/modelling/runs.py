@@ -1,12 +1,14 @@
 """Starting runs and seeing them through. The database holds them; the broker only hastens them."""
 
 import logging
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 from django.contrib.auth.base_user import AbstractBaseUser
-from django.db import InterfaceError, OperationalError
+from django.db import InterfaceError, OperationalError, transaction
+from django.utils import timezone
 
 from prosody_core.errors import InputError
 from scoring.broker import wake
@@ -18,6 +20,7 @@ from scoring.models import Platform
 logger = logging.getLogger(__name__)
 
 MOST_ATTEMPTS = 5
+WATCH_SECONDS = 0.5
 
 
 def start_training(platform: Platform, *, user: AbstractBaseUser | None = None, name: str | None = None) -> Run:
@@ -36,6 +39,35 @@ def _queue(platform: Platform, user: AbstractBaseUser | None, **fields: Any) -> 
     waiting = platform.runs.filter(status=Run.Status.QUEUED, **fields).first()
     run = waiting or platform.runs.create(author=user.get_username() if user else "", **fields)
     wake("scoring.modelling.tasks.resume_runs")
+    return run
+
+
+def take_over_rescore(on_wait: Callable[[], None]) -> Run | None:
+    """Claim the rescoring that a dead process left, if there is one. Raises `InputError` if its process lives.
+
+    Only time tells which it is: a live one renews its lease with every batch.
+    """
+    running = Run.objects.filter(kind=Run.Kind.RESCORE, status=Run.Status.RUNNING, dry_run=False)
+    first_seen = running.first()
+    if first_seen is None:
+        return None
+    if first_seen.lease_ends_at > timezone.now():
+        on_wait()
+    while run := running.first():
+        if (run.pk, run.lease_ends_at) != (first_seen.pk, first_seen.lease_ends_at):
+            raise InputError(f"Rescoring is already running, for {run.platform}: {run.done:,} of {run.total:,} done.")
+        if leases.claim(run):
+            return run
+        time.sleep(WATCH_SECONDS)
+    return None
+
+
+@transaction.atomic
+def claim_new_rescore(platform: Platform, selection: Selection, *, dry_run: bool) -> Run:
+    """A run for this process, and not the scheduler, to carry out. Raises `InputError` if another is running."""
+    run = platform.runs.create(kind=Run.Kind.RESCORE, dry_run=dry_run, options=selection.to_options())
+    if not leases.claim(run):
+        raise InputError("Rescoring is already running.")
     return run
 
 

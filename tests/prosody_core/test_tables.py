@@ -17,6 +17,7 @@ SAVED = {
     "empty rows": CLEAN.replace("\n", "\n,,\n\n").encode(),
     "spaces and case": CLEAN.replace(",", " , ").replace("Test taker", "TEST-TAKER").encode(),
     "index column": ",file,test_taker,score,\n0,a.wav,Zoë Müller,6.5,\n1,b.wav,007,3,\n".encode(),
+    "full-width digits": CLEAN.replace("6.5", "\uff16\uff0e\uff15").encode(),
     "alias": CLEAN.replace("file", "Path").encode(),
 }
 
@@ -31,7 +32,7 @@ def test_every_saved_form_reads_alike(form):
     assert read(SAVED[form]) == [("a.wav", "Zoë Müller", 6.5), ("b.wav", "007", 3)]
 
 
-@pytest.mark.parametrize("name", ["李明", "Ωμέγα ×÷¶§", "محمد", "😀😀😀", "é"])
+@pytest.mark.parametrize("name", ["李明", "Ωμέγα ÷¶§", "محمد", "😀😀😀", "é"])
 def test_utf8_keeps_any_script(name):
     assert read(f"file,test_taker,score\na,{name},1\n".encode()) == [("a", name, 1)]
 

@@ -22,7 +22,7 @@ def folder(tmp_path):
 
 LABELS = """file,split,speaker,age,gender,text,fluency,prosodic
 audio/a.wav,train,01,6,m,HELLO,9,8
-audio\\b.wav,Test,02,18,f,,5,6
+audio\\b.wav,Test.,02,18,f,,5,6
 audio/c.wav,test,02,18,f,,,
 """
 

@@ -1,0 +1,74 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from django.core.management import CommandParser
+
+from scoring.modelling import command
+
+if TYPE_CHECKING:
+    from prosody_core.model.model import Model
+
+    from prosody_core.evaluation.evidence import Evidence
+    from scoring.models import Platform, StoredModel
+
+
+class Command(command.ModellingCommand):
+    help = "Report a model's agreement with raters, on a rated folder or on a platform's stored ratings."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        command.add_source_arguments(parser, usual_split="test", usual_scale="the model's")
+        parser.add_argument(
+            "--model", help="a model file, or with --platform a model's name (default: the active or the default one)"
+        )
+
+    def handle(self, **options: Any) -> None:
+        from prosody_core.model.model import Model, default_model
+
+        command.check_source(options)
+        if not options["platform"]:
+            model = Model.from_json(Path(options["model"]).read_bytes()) if options["model"] else default_model()
+            return command.show_evidence(self, _on_folder(model, options), options)
+        platform = command.open_platform(options["platform"])
+        stored = command.find_model(platform, options["model"]) if options["model"] else platform.active_model
+        command.show_evidence(self, _for_platform(platform, stored, options), options)
+
+
+def _for_platform(platform: "Platform", stored: "StoredModel | None", options: dict[str, Any]) -> "Evidence":
+    from scoring.modelling.evidence import model_evidence
+    from scoring.modelling.stored import load_model
+
+    return _on_folder(load_model(platform, stored), options) if options["folder"] else model_evidence(platform, stored)
+
+
+def _on_folder(model: "Model", options: dict[str, Any]) -> "Evidence":
+    from prosody_core.model.judge import judge
+
+    from prosody_core.errors import Notice
+    from prosody_core.evaluation.corpus import read_corpus
+    from prosody_core.evaluation.evidence import gather_evidence
+    from prosody_core.evaluation.rated import RatingScale
+
+    scale = RatingScale.parse(options["scale"]) if options["scale"] else RatingScale.of(model.scale)
+    corpus = read_corpus(
+        options["folder"],
+        split=options["split"],
+        usual_split="test",
+        scale=scale,
+        delivery=options["rating"],
+        groups=options["group"],
+        needs_text=options["text"],
+    )
+    method = f"Recordings in {corpus.description}, {'with their text' if options['text'] else 'with no text given'}."
+    if model.training.get("source") == corpus.description:
+        method += " The model was fitted on a folder of this name: if it is the same one, these figures flatter it."
+    if not corpus.names_speakers:
+        method += " The table has no speaker column, so each recording counts as a different test-taker."
+    measured = command.measure_corpus(corpus, options)
+    return gather_evidence(
+        [clip.rated for clip in corpus.clips],
+        [features if isinstance(features, Notice) else judge(features, model) for features in measured],
+        model=model.name,
+        model_scale=model.scale,
+        rating_scale=scale,
+        method=method,
+    )
