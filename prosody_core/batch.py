@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -16,7 +16,6 @@ from prosody_core.worker import Worker, WorkerError
 
 if TYPE_CHECKING:
     from prosody_core.analysis.detectors import Detectors
-
     from prosody_core.result import Measurement
 
 Item = TypeVar("Item")
@@ -76,7 +75,7 @@ def map_in_workers(
     jobs: int | None = None,
     seconds: float = TIME_LIMIT_SECONDS,
     prepare: Callable[[], object] | None = warm_up,
-) -> Iterator[T | Failure]:
+) -> Generator[T | Failure, None, None]:
     """`function(item)` for each item, in order, as the results come. An error in `prepare` ends the whole batch.
 
     `function` must be importable, or a `partial` of one that is. Closing the iterator kills the workers.

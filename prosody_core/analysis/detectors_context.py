@@ -1,6 +1,6 @@
 """Each syllable described in its context, after table 25.1 of the paper.
 
-Function word or not stands in for the part of speech, and the gap after a syllable for the paper's transcribed silences.
+Function word or not stands in for the part of speech, and the gap after a syllable for transcribed silences.
 """
 
 from collections import Counter

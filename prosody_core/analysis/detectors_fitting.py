@@ -1,6 +1,6 @@
 """Fits `Detectors` on recordings with ToBI TextGrids, and measures them on held-out speakers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -61,10 +61,16 @@ def load_example(files: tuple[Path, Path | None]) -> Example | str:
         return str(error)
 
 
-def fit_detectors(examples: Sequence[Example], speakers: Sequence[str], *, jobs: int = 1) -> Detectors:
-    """Fitted on all the examples. The `evaluation` is from cross-validation that keeps each speaker in one fold."""
+def fit_detectors(by_path: Mapping[Path, Example], *, jobs: int = 1) -> Detectors:
+    """Fitted on all the examples, with a cross-validated `evaluation`.
+
+    Each folder is taken for a speaker and kept in one fold. With only one folder, recordings are held out instead.
+    """
     from sklearn.model_selection import GroupKFold
 
+    examples = list(by_path.values())
+    by_folder = len({path.parent for path in by_path}) > 1
+    speakers = [str(path.parent if by_folder else path) for path in by_path]
     folds = min(FOLDS, len(set(speakers)))
     if folds < 2:
         raise InputError("At least two usable recordings are needed, so that one can be held out.")
@@ -88,6 +94,7 @@ def fit_detectors(examples: Sequence[Example], speakers: Sequence[str], *, jobs:
         "recordings": len(examples),
         "syllables": len(stresses),
         "folds": folds,
+        "held_out": "folders" if by_folder else "recordings",
         "labels": {label: _agreement(*pair) for label, pair in by_label.items()},
     }
     return replace(_fit(examples, jobs), evaluation=evaluation)

@@ -1,4 +1,4 @@
-"""An analysis as a TextGrid for Praat. Its `words`, `stress` and `tones` tiers are those that detectors are fitted on."""
+"""An analysis as a TextGrid for Praat. Corrected by hand, it can be used to fit detectors."""
 
 from collections.abc import Iterable
 from itertools import groupby

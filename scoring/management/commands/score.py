@@ -1,0 +1,136 @@
+import json
+import os
+import signal
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandError, CommandParser
+
+from prosody_core.batch import TIME_LIMIT_SECONDS, find_recordings
+from prosody_core.errors import InputError
+from prosody_core.file_scoring import FileJob, score_files
+from scoring.management import score_table
+from scoring.management.arguments import positive
+from scoring.modelling.command import ModellingCommand, progress_bar
+
+_TEXT_SUFFIXES = (".txt", ".lab", ".TXT", ".LAB")
+_LARGEST_TRANSCRIPT_BYTES = 200_000  # Fifteen minutes of speech are about 15,000 letters.
+
+
+class Command(ModellingCommand):
+    help = "Score recordings, with no server or set-up."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("paths", nargs="+", type=Path, metavar="FILE", help="recordings, or folders to search")
+        parser.add_argument("--json", action="store_true", help="print each full result as one line, in order")
+        parser.add_argument("--jobs", type=positive, metavar="N", help="files at once (default: one for each core)")
+        said = parser.add_mutually_exclusive_group()
+        said.add_argument("--transcript", metavar="TEXT", help="what is said in every file, or a text file holding it")
+        said.add_argument("--transcripts", action="store_true", help="use the .txt or .lab file beside each recording")
+        parser.add_argument("--model", type=Path, metavar="FILE", help="a model made by `train`")
+        parser.add_argument("--detectors", type=Path, metavar="FILE", help="detectors made by `fit_detectors`")
+        parser.add_argument("--textgrid", type=Path, metavar="DIR", help="write each analysis here as a TextGrid")
+        parser.add_argument("--overwrite", action="store_true", help="replace TextGrids that exist")
+        parser.add_argument(
+            "--timeout",
+            type=positive,
+            default=TIME_LIMIT_SECONDS,
+            metavar="SECONDS",
+            help="give up on a file after this long (default: %(default)d)",
+        )
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        files = _plan(options)
+        results = score_files(
+            files,
+            model=options["model"],
+            detectors=options["detectors"],
+            jobs=options["jobs"],
+            seconds=options["timeout"],
+        )
+        try:
+            with closing(results):
+                statuses = self._show(results, len(files), as_json=options["json"])
+        except KeyboardInterrupt:
+            sys.exit(128 + signal.SIGINT)
+        except BrokenPipeError:  # As in `score ... | head`. Python would complain again when it flushes at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(128 + signal.SIGPIPE)
+        if len(files) > 1 and not options["json"]:
+            self.stdout.write("\n" + ", ".join(f"{count} {status}" for status, count in statuses.items()))
+        if statuses["failed"]:
+            raise CommandError(f"{statuses['failed']} of {len(files)} files failed.")
+
+    def _show(self, results: Iterator[dict[str, Any]], total: int, *, as_json: bool) -> Counter[str]:
+        statuses: Counter[str] = Counter()
+        to_terminal = self.stdout.isatty()
+        with progress_bar("Scoring") as show:
+            show(0, total)
+            for done, result in enumerate(results, 1):
+                statuses[result["status"]] += 1
+                if as_json:
+                    lines = [json.dumps(result)]
+                else:
+                    lines = [score_table.heading()] * (done == 1) + list(score_table.row(result))
+                    lines += score_table.details(result) if total == 1 else ()
+                # While the bar is up, `sys.stdout` prints above it.
+                output = sys.stdout if to_terminal else self.stdout
+                output.write("\n".join(lines) + "\n")
+                output.flush()
+                if done < total:
+                    show(done, total)
+        return statuses
+
+
+def _plan(options: dict[str, Any]) -> list[FileJob]:
+    """Everything that can be refused is refused before the first analysis."""
+    paths = find_recordings(options["paths"])
+    if not paths:
+        raise InputError(f"There are no audio or video files in {', '.join(map(str, options['paths']))}.")
+    if options["transcripts"]:
+        transcripts = list(map(_transcript_beside, paths))
+    else:
+        transcripts = [options["transcript"] and _given_transcript(options["transcript"])] * len(paths)
+    grids: Sequence[Path | None] = [None] * len(paths)
+    if options["textgrid"]:
+        grids = _textgrid_paths(paths, options["textgrid"], overwrite=options["overwrite"])
+    return list(map(FileJob, paths, transcripts, grids))
+
+
+def _given_transcript(value: str) -> str:
+    names_file = value.endswith(_TEXT_SUFFIXES) or os.path.isfile(value)  # noqa: PTH113 - a long text is no error here
+    return _read_transcript(Path(value)) if names_file else value
+
+
+def _transcript_beside(recording: Path) -> str | None:
+    beside = (recording.with_suffix(suffix) for suffix in _TEXT_SUFFIXES)
+    return next((_read_transcript(path) for path in beside if path.is_file()), None)
+
+
+def _read_transcript(path: Path) -> str:
+    import charset_normalizer
+
+    if path.stat().st_size > _LARGEST_TRANSCRIPT_BYTES:
+        raise InputError(f"{path} is too large to be the transcript of one recording.")
+    text = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if text is None or "\0" in str(text):
+        raise InputError(f"{path} is not plain text. Save it as UTF-8.")
+    return str(text)
+
+
+def _textgrid_paths(recordings: list[Path], folder: Path, *, overwrite: bool) -> list[Path]:
+    """Folders are mirrored, and `a.wav` and `a.mp3` keep their extensions, so that no two recordings share a path."""
+    absolute = [Path(os.path.abspath(path)) for path in recordings]  # noqa: PTH100 - links keep their own names
+    root = os.path.commonpath([path.parent for path in absolute])
+    stems = Counter(path.with_suffix("") for path in set(absolute))
+    names = (path if stems[path.with_suffix("")] > 1 else path.with_suffix("") for path in absolute)
+    grids = [folder / f"{name.relative_to(root)}.TextGrid" for name in names]
+    if not overwrite and (existing := next((grid for grid in grids if grid.exists()), None)):
+        raise InputError(f"{existing} exists, and may have been edited by hand. Add --overwrite to replace it.")
+    for parent in {grid.parent for grid in grids}:
+        parent.mkdir(parents=True, exist_ok=True)
+    return grids

@@ -1,0 +1,60 @@
+"""Results as lines for people to read."""
+
+from collections.abc import Iterator
+from typing import Any
+
+_SCORES = ("delivery", "fluency", "intonation", "rhythm")
+_HEADINGS = ("Delivery", "90% interval", "Level", "Fluency", "Intonation", "Rhythm", "Seconds")
+_REASONS_SHOWN = 2
+_SMALLEST_POINTS = 0.05
+
+
+def heading() -> str:
+    return "  ".join((*_HEADINGS, "File"))
+
+
+def row(result: dict[str, Any]) -> Iterator[str]:
+    """The file comes last, so that a long name cannot push the numbers out of line."""
+    name = _printable(result["file"])
+    if result["status"] != "scored":
+        yield f"{result['status']:<{len('  '.join(_HEADINGS))}}  {name}"
+        yield f"    {_printable(result['reason']['message'])}"
+        return
+    delivery, *subscores = (_number(result["scores"][score]) for score in _SCORES)
+    interval = " to ".join(map(_number, result["interval"]))
+    cells = (delivery, interval, f"{result['level']:g}", *subscores, _number(result["duration"]))
+    yield "  ".join((*(cell.rjust(len(title)) for cell, title in zip(cells, _HEADINGS, strict=True)), name))
+    yield from (f"    Note: {flag['message']}" for flag in result["flags"])
+
+
+def details(result: dict[str, Any]) -> Iterator[str]:
+    """What was heard, what moved each subscore, and the feedback."""
+    if result["transcript"]:
+        yield f"\nWords: {_printable(result['transcript'])}"
+    if result["status"] != "scored":
+        return
+    yield ""
+    for score in _SCORES[1:]:
+        terms = result["explanations"].get(score, ())
+        for verb, sign in (("raised", 1), ("lowered", -1)):
+            if moved := [term for term in terms if sign * term["points"] >= _SMALLEST_POINTS][:_REASONS_SHOWN]:
+                reasons = ", ".join(f"{_label(term['name'])} ({term['points']:+.1f})" for term in moved)
+                yield f"{score.capitalize()} {verb} by: {reasons}"
+    if result["feedback"]:
+        yield ""
+        yield from (f"- {remark['message']}" for remark in result["feedback"])
+
+
+def _label(name: str) -> str:
+    from prosody_core.features.metrics import METRICS
+
+    return METRICS[name].label.lower() if name in METRICS else name.replace("_", " ")
+
+
+def _number(value: float | None) -> str:
+    return "-" if value is None else f"{value:.1f}"
+
+
+def _printable(text: str) -> str:
+    """A file's name may hold terminal escapes, or bytes that are not text."""
+    return "".join(character if character.isprintable() else " " for character in text)
