@@ -1,3 +1,38 @@
-from django.urls import include, path
+from django.urls import include, path, re_path
+from django.views.generic import RedirectView
+from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerView
 
-urlpatterns = [path("admin/", include("scoring.console.urls"))]
+from api import problems
+from api.views import downloads, ratings, responses, takers, webhooks
+
+version_1 = [
+    path("responses/", responses.Responses.as_view()),
+    path("responses/<uuid:id>/", responses.OneResponse.as_view(), name="response"),
+    path("responses/<uuid:id>/scores/", responses.ScoreHistory.as_view()),
+    path("responses/<uuid:id>/ratings/", ratings.Ratings.as_view()),
+    path("responses/<uuid:id>/audio/", downloads.Audio.as_view()),
+    path("responses/<uuid:id>/textgrid/", downloads.TextGrid.as_view()),
+    path("exports/responses.csv", downloads.CsvExport.as_view()),
+    path("exports/responses.jsonl", downloads.JsonLinesExport.as_view()),
+    path("test-takers/", takers.TestTakers.as_view()),
+    path("test-takers/<path:id>/", takers.OneTestTaker.as_view()),
+    path("sittings/finalise/", takers.FinaliseSitting.as_view()),
+    path("webhooks/", webhooks.Webhooks.as_view()),
+    path("webhooks/<uuid:id>/", webhooks.OneWebhook.as_view()),
+    path("webhooks/<uuid:id>/replay/", webhooks.ReplayUndelivered.as_view()),
+    path("webhooks/<uuid:id>/deliveries/", webhooks.Deliveries.as_view()),
+    path("webhooks/<uuid:id>/deliveries/<uuid:delivery_id>/replay/", webhooks.ReplayDelivery.as_view()),
+]
+
+urlpatterns = [
+    path("api/v1/", include(version_1)),
+    path("api/schema/", SpectacularJSONAPIView.as_view(), name="schema"),
+    path("api/docs/", SpectacularSwaggerView.as_view(url_name="schema", title="Prosodist API")),
+    re_path("^api/v1/", problems.no_such_route),
+    path("admin/", include("scoring.console.urls")),
+    path("", RedirectView.as_view(url="/admin/")),
+]
+
+handler400 = problems.bad_request
+handler404 = problems.page_not_found
+handler500 = problems.server_error

@@ -1,12 +1,17 @@
 """The Celery application. `worker` consumes the analysis queue, and `scheduler` every other task."""
 
 import os
+import warnings
 
 from celery import Celery
+from celery.exceptions import SecurityWarning
 from celery.schedules import crontab
+from celery.signals import setup_logging
 from django.conf import settings
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "scoring.settings")
+os.environ["CELERY_SKIP_CHECKS"] = "1"  # the commands have run them
+setup_logging.connect(lambda **_: None, weak=False)  # a receiver stops Celery from replacing our logging
 
 ANALYSIS_QUEUE = "analysis"
 CHORES_QUEUE = "chores"
@@ -41,9 +46,22 @@ if settings.REDIS_URL:
 else:
     _folder = str(settings.DATA_DIR / "broker")
     app.conf.update(
+        broker_url="filesystem://localhost",
         broker_transport="scoring.transport:Transport",
-        broker_transport_options={"data_folder_in": _folder, "data_folder_out": _folder},
-        # With no event loop Celery acknowledges up to 2 s late, which would stall a limited prefetch.
+        broker_transport_options={
+            "data_folder_in": _folder,
+            "data_folder_out": _folder,
+        },
+        # With no event loop Celery acknowledges late, which would stall a limited prefetch.
         worker_prefetch_multiplier=0,
     )
 app.autodiscover_tasks()
+
+
+def run_worker(queue: str, *options: str) -> None:
+    # Celery's warning about root concerns pickled messages, which this application does not accept.
+    warnings.filterwarnings("ignore", category=SecurityWarning)
+    quiet = ("--without-gossip", "--without-mingle", "--without-heartbeat")
+    app.worker_main(
+        ["--quiet", "worker", f"--queues={queue}", f"--hostname={queue}-{os.getpid()}@%h", *quiet, *options]
+    )

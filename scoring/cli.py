@@ -27,13 +27,15 @@ Managing it:
   keys             list, add, rotate or revoke a platform's API keys
   classifiers      list, install or remove a platform's speaker-state classifiers
   createsuperuser  add a console administrator
+  import_ratings   import ratings from a CSV file
+  models           list, add, compare, activate or roll back a platform's models
   train            fit a model to ratings
   evaluate         report a model's agreement with raters
   rescore          bring stored scores up to date
 
 Settings are PROSODIST_* environment variables. `prosodist help` lists Django's commands too.
 """
-STANDALONE = {"score", "analyse", "train_classifier"}
+STANDALONE = {"score", "analyse", "train_classifier", "train", "evaluate"}
 
 
 def main() -> None:
@@ -57,6 +59,7 @@ def run_with_django() -> None:
     from django.core.exceptions import ImproperlyConfigured
     from django.core.management import execute_from_command_line
 
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the service's own arithmetic is small, and its cores are busy
     os.environ["DJANGO_SETTINGS_MODULE"] = "scoring.settings"
     try:
         settings.INSTALLED_APPS  # noqa: B018 - Django would hide a bad setting behind "Unknown command"

@@ -56,11 +56,12 @@ def summarise(response: Response) -> dict[str, Any]:
 
 def describe_result(response: Response) -> dict[str, Any]:
     """The whole result: the library's fields and the service's own. Select `RESULT_RELATIONS`."""
-    from prosody_core.result import describe_measurement
+    from prosody_core.result import Measurement, describe_measurement
 
+    stored = getattr(response, "stored_analysis", None) if response.analysis_version else None
     return {
         **summarise(response),
         "explanations": response.current_score.explanations if response.current_score else None,
-        **describe_measurement(response.load_measurement()),
-        "analyses": response.stored_analysis.states if hasattr(response, "stored_analysis") else None,
+        **describe_measurement(response.load_measurement() if stored else Measurement()),
+        "analyses": stored.states if stored else None,
     }

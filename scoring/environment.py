@@ -2,8 +2,8 @@
 
 import os
 import secrets
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Any, TypeVar
@@ -13,9 +13,13 @@ from environ import Env
 
 T = TypeVar("T")
 
+KNOWN = {"PROSODIST_SPEECH_MODEL_DIR"}
+"""The variables read so far, and the one that the library reads."""
+
 
 def read(name: str, default: T, parse: Callable[[str], T], expected: str) -> T:
     """An empty variable counts as unset. The error leaves the value out, as it may hold a password."""
+    KNOWN.add(f"PROSODIST_{name}")
     value = os.environ.get(f"PROSODIST_{name}", "").strip()
     try:
         return parse(value) if value else default
@@ -57,19 +61,33 @@ def redis_url(value: str) -> str:
     return value
 
 
-def stored_secret_key(data_dir: Path) -> str:
-    """The key in the data folder, which is made, with the folder, on first use."""
-    path = data_dir / "secret_key"
+@contextmanager
+def _writing_in(data_dir: Path) -> Iterator[None]:
     try:
+        data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        yield
+    except OSError as error:
+        raise ImproperlyConfigured(
+            f"Cannot use {data_dir}: {error.strerror}. Set PROSODIST_DATA_DIR to a folder that this user can write."
+        ) from None
+
+
+def private_file(path: Path) -> Path:
+    """Make the file if need be, so that only its owner can read it."""
+    with _writing_in(path.parent):
         if not path.exists():
-            data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+            path.touch(mode=0o600)
+    return path
+
+
+def stored_secret_key(data_dir: Path) -> str:
+    """The key in the data folder, made on first use."""
+    path = data_dir / "secret_key"
+    with _writing_in(data_dir):
+        if not path.exists():
             # A link is all or nothing, so processes that start together agree on one key.
             with NamedTemporaryFile("w", dir=data_dir) as draft, suppress(FileExistsError):
                 print(secrets.token_urlsafe(48), file=draft, flush=True)
                 os.fsync(draft.fileno())
                 os.link(draft.name, path)
         return path.read_text().strip()
-    except OSError as error:
-        raise ImproperlyConfigured(
-            f"Cannot use {data_dir}: {error.strerror}. Set PROSODIST_DATA_DIR to a folder that this user can write."
-        ) from None

@@ -29,7 +29,7 @@ def append_scores(scores: Mapping[UUID, Scores], scale: Scale) -> set[UUID]:
     rows = Response.objects.filter(pk__in=scores).values_list("pk", "status", "overridden", "sitting__finalised_at")
     Score.objects.bulk_create(_machine_score(pk, scores[pk], scale) for pk, *_ in rows)
     movable = {pk: status for pk, status, overridden, finalised_at in rows if not overridden and not finalised_at}
-    first = {pk for pk, status in movable.items() if status in Response.PENDING}
+    first = {pk for pk, status in movable.items() if status != Status.SCORED}
 
     machine = {"machine_score": _newest("pk"), "machine_model": _newest("model")}
     Response.objects.filter(pk__in=[pk for pk, *_ in rows if pk not in movable]).update(**machine)

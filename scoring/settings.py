@@ -1,10 +1,12 @@
 """Every setting. docs/settings.md describes the PROSODIST_* variables read here."""
 
+import logging
 import os
 from ipaddress import ip_network
 from pathlib import Path
 from typing import Any
 
+from prosody_core.batch import usable_cores
 from scoring import environment as env
 
 # Places
@@ -13,23 +15,25 @@ _user_data = Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share")
 DATA_DIR = Path(env.text("DATA_DIR") or _user_data / "prosodist").expanduser().resolve()
 SECRET_KEY = env.text("SECRET_KEY") or env.stored_secret_key(DATA_DIR)
 
-_sqlite: dict[str, Any] = {
-    "ENGINE": "django.db.backends.sqlite3",
-    "NAME": DATA_DIR / "prosodist.sqlite3",
-    "OPTIONS": {
-        "transaction_mode": "IMMEDIATE",
-        "timeout": 30,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
-    },
-}
-_database = env.read("DATABASE_URL", _sqlite, env.postgres_url, "like postgres://user:password@host:5432/name")
-if _database is not _sqlite:
+_database: dict[str, Any] = env.read(
+    "DATABASE_URL", {}, env.postgres_url, "like postgres://user:password@host:5432/name"
+)
+if _database:
     _database["OPTIONS"] = {"connect_timeout": 5} | _database.get("OPTIONS", {})
+else:
+    _database = {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": env.private_file(DATA_DIR / "prosodist.sqlite3"),
+        "OPTIONS": {
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 30,
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
+        },
+    }
 DATABASES = {"default": _database | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 REDIS_URL = env.read("BROKER_URL", "", env.redis_url, "like redis://host:6379/0")
-CACHES: dict[str, dict[str, Any]] = {"default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"}}
 
 S3_BUCKET = env.text("S3_BUCKET")
 _local_audio = {"BACKEND": "scoring.storage.DurableFileStorage", "OPTIONS": {"location": DATA_DIR / "audio"}}
@@ -50,7 +54,7 @@ STORAGES = {
 
 # Work
 
-WORKERS = env.number("WORKERS", min(os.cpu_count() or 1, 4))
+WORKERS = env.number("WORKERS", min(usable_cores(), 4))
 ANALYSIS_TIME_LIMIT = env.number("ANALYSIS_TIME_LIMIT", 240)
 JOB_LEASE_SECONDS = env.number("JOB_LEASE_SECONDS", 45, low=3)
 DETECTORS = env.text("DETECTORS")
@@ -76,7 +80,6 @@ BEHIND_TLS_PROXY = env.flag("BEHIND_TLS_PROXY")
 if BEHIND_TLS_PROXY:
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
-    SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz|metrics)$"]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
@@ -92,20 +95,25 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "rest_framework",
     "drf_spectacular",
     "drf_spectacular_sidecar",
 ]
 MIDDLEWARE = [
+    "api.monitoring.answer_probes",
+    "api.monitoring.observe_requests",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "api.logins.throttle_logins",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
 ROOT_URLCONF = "api.urls"
+WSGI_APPLICATION = "api.wsgi.application"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
@@ -129,3 +137,51 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 TIME_ZONE = "UTC"
 USE_I18N = False
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["api.access.KeyAuthentication"],
+    "DEFAULT_PERMISSION_CLASSES": [],  # the authentication refuses a request with no key
+    "DEFAULT_THROTTLE_CLASSES": ["api.rate_limit.PlatformRateLimit"],
+    "DEFAULT_PARSER_CLASSES": ["api.parsers.BoundedJSONParser"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "api.parsers.IgnoreAccept",
+    "DEFAULT_METADATA_CLASS": None,
+    "DEFAULT_SCHEMA_CLASS": "api.schema.Schema",
+    "EXCEPTION_HANDLER": "api.problems.handle_exception",
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Prosodist",
+    "DESCRIPTION": "Scores the delivery of spoken English: fluency, intonation and rhythm.",
+    "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "COMPONENT_SPLIT_REQUEST": True,
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SERVE_AUTHENTICATION": [],
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+    "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
+    "POSTPROCESSING_HOOKS": [],
+}
+
+# Logs
+
+LOG_LEVEL = env.read(
+    "LOG_LEVEL", logging.INFO, lambda name: logging.getLevelNamesMapping()[name.upper()], "info, warning or error"
+)
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"json": {"()": "scoring.logs.JsonFormatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "scoring": {"level": LOG_LEVEL},
+        "api": {"level": LOG_LEVEL},
+        "django": {"handlers": [], "level": "WARNING"},
+        "django.request": {"level": "ERROR"},  # every request is logged by `observe_requests`
+        "kombu.transport.virtual": {"level": "ERROR"},  # it warns of each message put back at shutdown
+        "gunicorn.error": {"handlers": [], "level": "WARNING", "propagate": True},
+        "gunicorn.access": {"handlers": [], "level": "WARNING", "propagate": False},
+    },
+}

@@ -32,3 +32,7 @@ class Channel(filesystem.Channel):
 class Transport(filesystem.Transport):
     Channel = Channel
     polling_interval = 0.03
+
+    def drain_events(self, connection: Any, timeout: float | None = None) -> None:
+        # A worker notices Ctrl-C only between these calls.
+        super().drain_events(connection, timeout and min(timeout, 0.25))

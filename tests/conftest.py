@@ -1,6 +1,7 @@
 import os
 import shutil
 from importlib.resources import files
+from ipaddress import ip_network
 from pathlib import Path
 
 import pytest
@@ -76,3 +77,40 @@ def browser():
         chromium = playwright.chromium.launch(executable_path=executable, args=arguments)
         yield chromium
         chromium.close()
+
+
+@pytest.fixture(scope="session")
+def analyser():
+    """A real analysis process, kept warm for the whole run."""
+    from scoring.jobs.analyser import Analyser
+
+    shared = Analyser()
+    yield shared
+    shared.process.close()
+
+
+@pytest.fixture
+def drain(transactional_db, analyser):
+    """Call it to do every waiting job as a worker would, then send the webhooks that are due."""
+    from scoring.jobs.worker import work_once
+    from scoring.webhooks import sender
+
+    def run():
+        while work_once(analyser):
+            pass
+        while endpoints := sender.endpoints_with_work():
+            for endpoint_id in endpoints:
+                sender.send_due(endpoint_id)
+
+    return run
+
+
+@pytest.fixture
+def hook(platform, settings):
+    """A loopback receiver, registered as `platform`'s webhook `endpoint`."""
+    from tests.stack import receiver
+
+    settings.WEBHOOK_ALLOWED_NETWORKS = [ip_network("127.0.0.1")]
+    with receiver() as server:
+        server.endpoint = platform.webhooks.create(url=server.url)
+        yield server

@@ -37,6 +37,10 @@ def waiting() -> QuerySet[Job]:
     return Job.objects.filter(available_at__lte=timezone.now())
 
 
+def has_waiting() -> bool:
+    return waiting().exists()
+
+
 def claim() -> Job | None:
     """Take the next job: live ones before batch work, platforms in turn, and each platform's oldest first."""
     for priority in Job.Priority:

@@ -43,6 +43,7 @@ class Sitting(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["test_taker", "name"], name="one_sitting_per_name")]
+        indexes = [models.Index(fields=["name"], name="sitting_by_name")]
 
     def __str__(self) -> str:
         return f"Sitting {self.pk}"

@@ -10,6 +10,7 @@ from django.utils import timezone
 from scoring.models.ids import ordered_id
 from scoring.models.platforms import Platform
 from scoring.models.responses import Response
+from scoring.webhooks.destinations import validate_url
 
 
 class Event(models.TextChoices):
@@ -27,7 +28,7 @@ def new_secret() -> str:
 class WebhookEndpoint(models.Model):
     id = models.UUIDField(primary_key=True, default=ordered_id, editable=False)
     platform = models.ForeignKey(Platform, models.CASCADE, related_name="webhooks")
-    url = models.CharField("URL", max_length=2000)
+    url = models.CharField("URL", max_length=2000, validators=[validate_url])
     events = models.JSONField(default=list, blank=True, help_text="Empty: all of them.")
     secret = models.CharField(max_length=60, default=new_secret, editable=False)
     busy_until = models.DateTimeField(default=timezone.now, editable=False)

@@ -1,0 +1,108 @@
+"""Request bodies and queries."""
+
+from typing import Any
+
+from rest_framework import serializers
+
+from api.serializers.fields import Groups, JsonObject, Moment, Name, Number, Strict
+from prosody_core.states import ANALYSES
+from scoring.classifiers import usable_classifiers
+from scoring.models import Event, Rating, Status, WebhookDelivery
+from scoring.webhooks.destinations import validate_url
+
+
+class Upload(Strict):
+    audio = serializers.FileField(allow_empty_file=True, help_text="Audio or video, up to 100 MB and 15 minutes.")
+    test_taker = Name(help_text="Your own id for the speaker.")
+    item = Name(default="", allow_blank=True, help_text="Your own id for the question.")
+    sitting = Name(default="", allow_blank=True, help_text="Responses with the same sitting are combined.")
+    transcript = serializers.CharField(
+        source="supplied_transcript",
+        default="",
+        allow_blank=True,
+        max_length=30_000,
+        help_text="What was said, if you know. It is aligned instead of being recognised.",
+    )
+    groups = Groups(
+        default=dict, help_text="A JSON object of plain values, for fairness reports and never for scoring."
+    )
+    metadata = JsonObject(default=dict, help_text="Any JSON object up to 8 KB, which is returned with the result.")
+    analyses = serializers.ListField(
+        child=Name(allow_blank=True),
+        default=list,
+        max_length=20,
+        help_text=f"Optional analyses, repeated or with commas: {', '.join(ANALYSES)}, or an installed classifier.",
+    )
+
+    def validate_test_taker(self, name: str) -> str:
+        if not name.strip() or name in (".", ".."):  # which no URL can name
+            raise serializers.ValidationError("This id cannot be used.")
+        return name
+
+    def validate_analyses(self, values: list[str]) -> list[str]:
+        names = {name for value in values for name in value.replace(",", " ").split()}
+        if names - ANALYSES.keys():
+            available = [*ANALYSES, *usable_classifiers(self.context["platform"]).values_list("name", flat=True)]
+            if missing := sorted(names.difference(available)):
+                raise serializers.ValidationError(
+                    f"Unknown, or switched off by the operator: {', '.join(missing)}. "
+                    f"Choose from: {', '.join(available)}."
+                )
+        return sorted(names)
+
+
+class PageQuery(Strict):
+    cursor = serializers.CharField(required=False, max_length=200, help_text="From the `next` link of a page.")
+    limit = serializers.IntegerField(default=50, min_value=1, max_value=500)
+
+
+class ResponseFilter(Strict):
+    # A blank filter is passed on, and matches the responses that have no such name, never all of them.
+    test_taker = Name(required=False, allow_blank=True)
+    sitting = Name(required=False, allow_blank=True)
+    item = Name(required=False, allow_blank=True)
+    status = serializers.ChoiceField(Status.values, required=False)
+    changed_since = Moment(required=False, help_text="Only those changed at or after this time, oldest change first.")
+
+
+class ResponseQuery(PageQuery, ResponseFilter):
+    pass
+
+
+class DeliveryQuery(PageQuery):
+    state = serializers.ChoiceField(WebhookDelivery.State.values, required=False)
+
+
+class Finalise(Strict):
+    test_taker = Name()
+    sitting = Name(default="", allow_blank=True, allow_null=True, help_text="Leave it out for the unnamed sitting.")
+
+
+class NewRating(Strict):
+    rater = Name(max_length=150, help_text="Your own name for the rater. A second rating replaces their first.")
+    delivery = Number()
+    fluency = Number(default=None, allow_null=True)
+    intonation = Number(default=None, allow_null=True)
+    rhythm = Number(default=None, allow_null=True)
+    scale = serializers.ListField(
+        child=Number(),
+        min_length=2,
+        max_length=2,
+        required=False,
+        help_text="Lowest and highest; the platform's by default.",
+    )
+    blind = serializers.BooleanField(default=False, help_text="The rater had not seen the machine's score.")
+    note = serializers.CharField(default="", allow_blank=True, max_length=5000)
+
+    def validate(self, fields: dict[str, Any]) -> dict[str, Any]:
+        platform = self.context["platform"]
+        fields["scale_low"], fields["scale_high"] = fields.pop("scale", (platform.rating_low, platform.rating_high))
+        Rating(**fields).clean()
+        return fields
+
+
+class NewWebhook(Strict):
+    url = serializers.CharField(max_length=2000, validators=[validate_url])
+    events = serializers.ListField(
+        child=serializers.ChoiceField(Event.values), default=list, max_length=10, help_text="All of them if left out."
+    )

@@ -1,0 +1,90 @@
+"""Audio, TextGrids and exports."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+from uuid import UUID
+
+from django.http import FileResponse, HttpResponse, StreamingHttpResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+
+from api import exports, paging
+from api.problems import Problem
+from api.schema import problems
+from api.serializers import inputs
+from api.views.base import PlatformView
+from api.views.responses import select_responses
+from prosody_core.audio.formats import HEADER_BYTES, identify
+from prosody_core.errors import UnscorableError
+from scoring.models import Response
+
+_EXTENSIONS = {"matroska": "webm", "mov": "mp4", "asf": "wma"}
+
+
+def _attachment(name: str) -> dict[str, str]:
+    return {"Content-Disposition": f'attachment; filename="{name}"'}
+
+
+class Audio(PlatformView):
+    @extend_schema(
+        operation_id="download_audio",
+        summary="Download the audio, byte for byte as uploaded",
+        responses={(200, "application/octet-stream"): OpenApiTypes.BINARY, **problems(410)},
+    )
+    def get(self, request: Request, id: UUID) -> FileResponse:
+        try:
+            file = self.find_response(id).open_audio()
+        except FileNotFoundError:
+            raise Problem(410, "audio_deleted", "The audio is no longer kept.") from None
+        try:
+            container = identify(file.read(HEADER_BYTES))[0]
+        except UnscorableError:
+            container = "mp3"  # the one format whose tag can hide it from the header
+        file.seek(0)
+        name = f"{id}.{_EXTENSIONS.get(container, container)}"
+        return FileResponse(file, as_attachment=True, filename=name, content_type="application/octet-stream")
+
+
+class TextGrid(PlatformView):
+    @extend_schema(
+        operation_id="download_textgrid",
+        summary="Download the analysis as a Praat TextGrid",
+        responses={(200, "text/plain"): OpenApiTypes.STR, **problems(409)},
+    )
+    def get(self, request: Request, id: UUID) -> HttpResponse:
+        from prosody_core.analysis.textgrid import to_textgrid
+
+        analysis = self.find_response(id, "stored_analysis", "stored_features").load_measurement().analysis
+        if analysis is None:
+            raise Problem(409, "no_analysis", "The response has not been analysed, or its audio could not be read.")
+        return HttpResponse(to_textgrid(analysis), "text/plain; charset=utf-8", headers=_attachment(f"{id}.TextGrid"))
+
+
+class Export(PlatformView):
+    def stream(self, lines: Callable[[Iterable[list[Response]]], Iterator[str]], name: str, media_type: str) -> Any:
+        rows, order = select_responses(self.platform, self.query(inputs.ResponseFilter))
+        batches = paging.batches(rows.select_related("stored_features"), order, size=500)
+        return StreamingHttpResponse(lines(batches), media_type, headers=_attachment(name))
+
+
+class CsvExport(Export):
+    @extend_schema(
+        operation_id="export_csv",
+        summary="Export results and metrics as CSV",
+        parameters=[inputs.ResponseFilter],
+        responses={(200, "text/csv"): OpenApiTypes.STR},
+    )
+    def get(self, request: Request) -> StreamingHttpResponse:
+        return self.stream(exports.csv_lines, "responses.csv", "text/csv; charset=utf-8")
+
+
+class JsonLinesExport(Export):
+    @extend_schema(
+        operation_id="export_json_lines",
+        summary="Export results and metrics as JSON Lines",
+        parameters=[inputs.ResponseFilter],
+        responses={(200, "application/jsonl"): OpenApiTypes.STR},
+    )
+    def get(self, request: Request) -> StreamingHttpResponse:
+        return self.stream(exports.json_lines, "responses.jsonl", "application/jsonl")

@@ -1,0 +1,110 @@
+"""A platform's webhook endpoints, and their delivery log."""
+
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response as Answer
+
+from api import paging
+from api.problems import Problem
+from api.schema import problems
+from api.serializers import inputs, outputs
+from api.views.base import PlatformView
+from scoring.describe import timestamp
+from scoring.models import Event, WebhookDelivery, WebhookEndpoint
+from scoring.webhooks.outbox import replay
+
+MAX_ENDPOINTS = 10
+
+
+def _describe(endpoint: WebhookEndpoint) -> dict[str, Any]:
+    events = endpoint.events or Event.values
+    return {"id": endpoint.pk, "url": endpoint.url, "events": events, "created_at": timestamp(endpoint.created_at)}
+
+
+def _describe_delivery(delivery: WebhookDelivery) -> dict[str, Any]:
+    return {
+        "id": delivery.pk,
+        "event": delivery.event,
+        "response": delivery.response_id,
+        "state": delivery.state,
+        "attempts": delivery.attempts,
+        "next_attempt_at": timestamp(delivery.next_attempt_at),
+        "created_at": timestamp(delivery.created_at),
+    }
+
+
+class Webhooks(PlatformView):
+    @extend_schema(
+        operation_id="list_webhooks",
+        summary="List endpoints",
+        parameters=[inputs.PageQuery],
+        responses=outputs.page_of(outputs.Webhook),
+    )
+    def get(self, request: Request) -> Answer:
+        return paging.page(request, self.query(inputs.PageQuery), self.platform.webhooks.all(), _describe)
+
+    @extend_schema(
+        operation_id="add_webhook",
+        summary="Add an endpoint",
+        request=inputs.NewWebhook,
+        responses={201: outputs.WebhookWithSecret, **problems(409)},
+    )
+    def post(self, request: Request) -> Answer:
+        fields = self.body(inputs.NewWebhook)
+        if self.platform.webhooks.count() >= MAX_ENDPOINTS:
+            raise Problem(409, "too_many_webhooks", f"A platform can have {MAX_ENDPOINTS} endpoints. Remove one first.")
+        endpoint = self.platform.webhooks.create(**fields)
+        return Answer(_describe(endpoint) | {"secret": endpoint.secret}, 201)
+
+
+class OneWebhook(PlatformView):
+    @extend_schema(operation_id="get_webhook", summary="Get an endpoint", responses=outputs.Webhook)
+    def get(self, request: Request, id: UUID) -> Answer:
+        return Answer(_describe(self.platform.webhooks.get(pk=id)))
+
+    @extend_schema(operation_id="remove_webhook", summary="Remove an endpoint and its log", responses={204: None})
+    def delete(self, request: Request, id: UUID) -> Answer:
+        with transaction.atomic():
+            self.platform.webhooks.select_for_update().get(pk=id).delete()
+        return Answer(status=204)
+
+
+class Deliveries(PlatformView):
+    @extend_schema(
+        operation_id="list_deliveries",
+        summary="List an endpoint's deliveries, newest first",
+        parameters=[inputs.DeliveryQuery],
+        responses=outputs.page_of(outputs.Delivery),
+    )
+    def get(self, request: Request, id: UUID) -> Answer:
+        deliveries = self.platform.webhooks.get(pk=id).deliveries.defer("payload")
+        query = self.query(inputs.DeliveryQuery)
+        if "state" in query:
+            deliveries = deliveries.filter(state=query["state"])
+        return paging.page(request, query, deliveries, _describe_delivery)
+
+
+class ReplayDelivery(PlatformView):
+    @extend_schema(
+        operation_id="replay_delivery", summary="Send a message again", request=None, responses={202: outputs.Replayed}
+    )
+    def post(self, request: Request, id: UUID, delivery_id: UUID) -> Answer:
+        if not replay(self.platform.webhooks.get(pk=id).deliveries.filter(pk=delivery_id)):
+            raise WebhookDelivery.DoesNotExist
+        return Answer({"replayed": 1}, 202)
+
+
+class ReplayUndelivered(PlatformView):
+    @extend_schema(
+        operation_id="replay_undelivered",
+        summary="Send every undelivered message now",
+        request=None,
+        responses={202: outputs.Replayed},
+    )
+    def post(self, request: Request, id: UUID) -> Answer:
+        undelivered = self.platform.webhooks.get(pk=id).deliveries.exclude(state=WebhookDelivery.State.DELIVERED)
+        return Answer({"replayed": replay(undelivered)}, 202)

@@ -1,0 +1,54 @@
+"""Celery tasks. None carries any state: each may be lost, repeated or run twice at once."""
+
+from functools import cache
+from typing import TYPE_CHECKING
+
+from django.contrib.sessions.backends.db import SessionStore
+
+from scoring import erasure
+from scoring.celery import app
+from scoring.jobs import queue
+from scoring.webhooks import outbox, sender
+
+if TYPE_CHECKING:
+    from scoring.jobs.analyser import Analyser
+
+
+@cache
+def analyser() -> "Analyser":
+    """This worker process's own."""
+    from scoring.jobs.analyser import Analyser
+
+    return Analyser()
+
+
+@app.task(acks_late=True)
+def analyse_next() -> None:
+    from scoring.jobs.worker import work_once
+
+    try:
+        work_once(analyser())
+    finally:
+        analyser().warm_up_in_background()  # replaces one that was killed, before the next job needs it
+
+
+@app.task
+def send_webhooks(endpoint_id: str) -> None:
+    sender.send_due(endpoint_id)
+
+
+@app.task(expires=30)
+def sweep() -> None:
+    """Restart whatever a lost message, a dead worker or a delay left waiting."""
+    if queue.has_waiting():
+        queue.wake_worker()
+    for endpoint_id in sender.endpoints_with_work():
+        outbox.wake_sender(endpoint_id)
+    erasure.delete_unwanted_audio()
+
+
+@app.task(expires=60)
+def tidy() -> None:
+    erasure.expire_audio()
+    sender.prune_log()
+    SessionStore.clear_expired()
