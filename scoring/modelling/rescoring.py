@@ -105,7 +105,7 @@ def _load(platform_id: int) -> tuple[Platform, "Model"]:
 
 def _plan_response(plan: _Plan, row: Any, platform: Platform, model: "Model") -> None:
     old_analysis = (row.analysis_version or 0) < ANALYSIS_VERSION
-    old_features = (row.stored_features__version or FEATURES_VERSION) < FEATURES_VERSION
+    old_features = row.stored_features__version is not None and row.stored_features__version < FEATURES_VERSION
     if row.audio_name and (old_analysis or old_features or row.status == Status.FAILED):
         plan.from_audio.append(row.pk)
         plan.counts["from_audio"] += 1

@@ -1,0 +1,291 @@
+import json
+import threading
+from dataclasses import replace
+from datetime import timedelta
+from io import StringIO
+
+import pytest
+from django.core.management import CommandError, call_command
+from django.db import OperationalError, connection
+from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
+
+from prosody_core.errors import InputError, Notice
+from prosody_core.model.judge import judge
+from prosody_core.model.model import default_model
+from scoring import history, sittings
+from scoring.erasure import erase_response
+from scoring.modelling import leases, rescoring, runs, tasks
+from scoring.modelling.activation import activate, roll_back
+from scoring.modelling.models import Run
+from scoring.modelling.outdated import Selection
+from scoring.modelling.training import store_model
+from scoring.models import Job, Response, Score, StoredFeatures, WebhookDelivery, WebhookEndpoint
+from tests.factories import make_response
+
+
+@pytest.fixture
+def add(platform, sample_measurement):
+    """Adds a response that an earlier model scored 1.0."""
+
+    def add(owner=platform, **fields):
+        return make_response(owner, 1.0, measurement=sample_measurement, **fields)
+
+    return add
+
+
+@pytest.fixture
+def delivery(sample_measurement):
+    return judge(sample_measurement.features, default_model()).values["delivery"]
+
+
+@pytest.fixture
+def small_batches(monkeypatch):
+    monkeypatch.setattr(rescoring, "BATCH", 2)
+
+
+def rescore(*arguments):
+    output = StringIO()
+    call_command("rescore", *arguments, stdout=output)
+    return output.getvalue()
+
+
+def models_in_history(response):
+    return list(response.scores.order_by("pk").values_list("model", flat=True))
+
+
+def own_model(platform, name="own-1"):
+    return store_model(platform, replace(default_model(), name=name), None)
+
+
+def interrupt(platform, *, after):
+    """Leave a run as a killed process would."""
+
+    def die(run):
+        if run.done >= after:
+            raise SystemExit
+
+    run = runs.claim_new_rescore(platform, Selection(), dry_run=False)
+    with pytest.raises(SystemExit):
+        runs.carry_out(run, die)
+    return run
+
+
+def let_leases_lapse():
+    Run.objects.update(lease_ends_at=timezone.now())
+
+
+def test_it_appends_tells_the_platform_and_then_has_nothing_to_do(platform, add, delivery):
+    response = add()
+    WebhookEndpoint.objects.create(platform=platform, url="https://example.org/hook")
+    report = rescore()
+    response.refresh_from_db()
+    assert (response.delivery, models_in_history(response)) == (delivery, ["test-1", default_model().name])
+    assert "1 of them moved up a level" in report
+    assert f"Mean absolute change in delivery: {delivery - 1:.2f}" in report
+    message = json.loads(WebhookDelivery.objects.get().payload)
+    assert (message["type"], message["data"]["scores"]["delivery"]) == ("response.rescored", delivery)
+
+    assert "Nothing was out of date" in rescore()
+    assert (Score.objects.count(), WebhookDelivery.objects.count(), Job.objects.count()) == (2, 1, 0)
+
+
+def test_a_dry_run_reports_the_same_and_changes_nothing(add):
+    add(), add()
+    Response.objects.filter(pk=add().pk).update(analysis_version=0)
+    assert "2 would be rescored" in rescore("--dry-run")
+    assert (Score.objects.count(), Job.objects.count()) == (3, 0)
+    rescore()
+    dry, real = Run.objects.order_by("pk")
+    assert dry.report == real.report
+
+
+def test_overrides_and_finalised_sittings_only_record_the_new_score(add):
+    overridden, finalised = add(), add(test_taker="bo")
+    history.override(overridden, {"delivery": 3}, author="kim", reason="heard it")
+    sittings.finalise(finalised.sitting)
+    assert "2 given a new score in their history only" in rescore()
+    assert list(Response.objects.order_by("pk").values_list("delivery", flat=True)) == [3, 1]
+    assert models_in_history(finalised) == ["test-1", default_model().name]
+    assert "Nothing was out of date" in rescore()
+
+
+def test_filters(platform, other_platform, add):
+    wanted = add(item="q1", test_taker="bo")
+    add(item="q2", test_taker="bo"), add(item="q1"), add(other_platform, item="q1", test_taker="bo")
+    for days in (-1, 1):
+        moved = wanted.created_at + timedelta(days)
+        Response.objects.filter(pk=add(item="q1", test_taker="bo").pk).update(created_at=moved)
+    day = wanted.created_at.date()
+    rescore("--platform=Acme", "--item=q1", "--test-taker=bo", f"--since={day}", f"--until={day}")
+    assert list(Response.objects.exclude(machine_model="test-1")) == [wanted]
+    assert "bo" not in json.dumps(Run.objects.get().options)
+
+
+def test_an_earlier_analysis_is_redone_from_audio_where_there_is_any(add, delivery):
+    with_audio, features_fit, features_unfit = add(), add(), add()
+    Response.objects.update(analysis_version=0)
+    Response.objects.exclude(pk=with_audio.pk).update(audio_name="")
+    StoredFeatures.objects.filter(pk=features_unfit.pk).update(version=0)
+    report = rescore()
+    assert list(Job.objects.values_list("response", "priority")) == [(with_audio.pk, Job.Priority.BATCH)]
+    assert list(Response.objects.order_by("pk").values_list("delivery", flat=True)) == [1, delivery, 1]
+    assert "1 left with their old score: the audio is gone" in report
+
+    assert "1 left on an earlier analysis" in rescore()
+    assert (Job.objects.count(), len(models_in_history(features_fit))) == (1, 2)
+
+
+def test_the_minimum_of_speech_admits_old_responses_but_never_withdraws_a_score(platform, add, delivery):
+    scored, too_short = add(), add(verdict=Notice("too_little_speech", "Say more."))
+    platform.min_speech_seconds = 600
+    platform.save()
+    rescore()
+    assert (len(models_in_history(scored)), models_in_history(too_short)) == (2, [])
+    assert "Nothing was out of date" in rescore()
+
+    platform.min_speech_seconds = None
+    platform.save()
+    assert "1 of them had no score before" in rescore()
+    too_short.refresh_from_db()
+    assert (too_short.status, too_short.delivery) == ("scored", delivery)
+
+
+def test_failed_responses_are_retried_only_on_request(platform, add):
+    Response.objects.filter(pk=add(verdict=Notice("x", "")).pk).update(status="failed", analysis_version=None)
+    StoredFeatures.objects.all().delete()
+    rescore()
+    assert not Job.objects.exists()
+    rescore("--retry-failed")
+    assert Job.objects.count() == 1
+
+
+def test_a_damaged_row_is_reported_and_holds_up_no_other(add):
+    damaged, sound = add(), add()
+    StoredFeatures.objects.filter(pk=damaged.pk).update(data=b"junk")
+    with pytest.raises(CommandError, match="Not everything"):
+        rescore()
+    assert (Run.objects.get().report["faults"], len(models_in_history(sound))) == (1, 2)
+
+
+def test_the_nightly_job_uses_each_platforms_own_model_and_follows_a_rollback(platform, other_platform, add):
+    ours, theirs = add(), add(other_platform)
+    activate(platform, own_model(platform))
+    for _ in range(2):
+        tasks.nightly_rescore()
+    tasks.resume_runs()
+    assert list(Run.objects.values_list("status", flat=True)) == ["done", "done"]
+    assert models_in_history(theirs) == ["test-1", default_model().name]
+
+    roll_back(platform)
+    rescore()
+    assert models_in_history(ours) == ["test-1", "own-1", default_model().name]
+
+
+@pytest.mark.parametrize("resume", [rescore, tasks.resume_runs])
+def test_it_resumes_after_a_kill(platform, add, small_batches, resume):
+    responses = [add() for _ in range(5)]
+    interrupt(platform, after=2)
+    assert Score.objects.count() == 7
+    let_leases_lapse()
+    resume()
+    run = Run.objects.get()
+    assert (run.status, run.done, run.report["rescored"], run.cursor) == ("done", 5, 5, None)
+    assert [len(models_in_history(response)) for response in responses] == [2] * 5
+
+
+def test_a_holder_who_was_replaced_writes_nothing(platform, add, small_batches):
+    add(), add(), add()
+    stalled = interrupt(platform, after=2)
+    let_leases_lapse()
+    assert leases.claim(Run.objects.get())
+    runs.carry_out(stalled)
+    assert (Score.objects.count(), Run.objects.get().status) == (5, "running")
+
+
+def test_a_second_run_waits_its_turn_or_is_refused(platform, other_platform, add, monkeypatch):
+    add(other_platform)
+    first = runs.claim_new_rescore(platform, Selection(), dry_run=False)
+    second = runs.start_rescore(other_platform)
+    tasks.resume_runs()
+    assert Score.objects.count() == 1
+    monkeypatch.setattr(runs.time, "sleep", lambda _: leases.record(first))
+    with pytest.raises(CommandError, match="already running, for Acme"):
+        rescore()
+    assert "1 would be rescored" in rescore("--dry-run")
+
+    runs.carry_out(first)
+    tasks.resume_runs()
+    second.refresh_from_db()
+    assert (second.status, Score.objects.count()) == ("done", 2)
+
+
+def test_of_processes_that_start_together_one_gets_the_lock(transactional_db, platform):
+    start, claimed = threading.Barrier(4), []
+
+    def try_to_start():
+        start.wait()
+        try:
+            claimed.append(runs.claim_new_rescore(platform, Selection(), dry_run=False))
+        except InputError:
+            claimed.append(None)
+        finally:
+            connection.close()
+
+    threads = [threading.Thread(target=try_to_start) for _ in range(4)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert (claimed.count(None), Run.objects.count()) == (3, 1)
+
+
+def test_an_activation_or_an_erasure_during_a_run(platform, add, small_batches):
+    responses = [add() for _ in range(4)]
+
+    def meddle(run):
+        if run.done == 2 and not platform.active_model:
+            activate(platform, own_model(platform))
+            erase_response(responses.pop())
+
+    runs.carry_out(runs.claim_new_rescore(platform, Selection(), dry_run=False), meddle)
+    assert list(Response.objects.values_list("machine_model", flat=True)) == ["own-1"] * 3
+
+
+def test_a_database_outage_leaves_the_run_to_be_resumed_but_not_for_ever(platform, add, monkeypatch):
+    def outage(*_):
+        raise OperationalError
+
+    add()
+    monkeypatch.setattr(rescoring, "append_scores", outage)
+    run = runs.start_rescore(platform)
+    for _ in range(runs.MOST_ATTEMPTS):
+        with pytest.raises(OperationalError):
+            tasks.resume_runs()
+        let_leases_lapse()
+    tasks.resume_runs()
+    run.refresh_from_db()
+    assert run.status == "failed"
+    assert rescoring.describe(run)[-1] == "Stopped: It was interrupted 5 times at the same point."
+
+
+def test_ctrl_c_ends_the_run(add, monkeypatch):
+    def press(*_):
+        raise KeyboardInterrupt
+
+    add()
+    monkeypatch.setattr(rescoring, "append_scores", press)
+    with pytest.raises(CommandError, match="Stopped"):
+        rescore()
+    assert Run.objects.get().status == "failed"
+
+
+def test_the_queries_do_not_grow_within_a_batch(platform, other_platform, add):
+    def queries(owner, responses):
+        for _ in range(responses):
+            add(owner)
+        with CaptureQueriesContext(connection) as captured:
+            runs.carry_out(runs.claim_new_rescore(owner, Selection(), dry_run=False))
+        return len(captured)
+
+    assert queries(platform, 1) == queries(other_platform, 12)
