@@ -40,7 +40,7 @@ class RatingColumns:
         # In a table exported from the service, the columns named after the scores are the machine's.
         exported = {"model", "status"} <= set(table.columns)
         candidates = [column for column in table.columns if not (exported and column in SCORES)]
-        ratings = {}
+        ratings: dict[str, tuple[str, str]] = {}
         for score in SUBSCORES if chosen else SCORES:
             ratings |= _columns_of(score, candidates, table.name)
         if chosen:

@@ -110,7 +110,7 @@ def _refit_subscore(
     name: str, base: Subscore, sample: Sample, target: np.ndarray, slope: float, learn: bool
 ) -> Subscore:
     # Its general term is only scaled: what kept that term deaf to pitch is lost by learning new directions.
-    known_terms = [*base.curves, *([base.general] if base.general else [])]
+    known_terms = _terms(base)
     terms = [_centred(term, sample) for term in (*known_terms, *(_straight_curves(name, sample) if learn else ()))]
     rated, known = ~np.isnan(target), len(known_terms)
     points = np.column_stack([_points(term, sample) for term in terms])[rated]
@@ -189,6 +189,10 @@ def _slope(score: np.ndarray, rating: np.ndarray, weights: np.ndarray) -> float:
     return float(LinearRegression().fit(score[:, None], rating, sample_weight=weights).coef_[0])
 
 
+def _terms(subscore: Subscore) -> list[Term]:
+    return [*subscore.curves, subscore.general] if subscore.general else [*subscore.curves]
+
+
 def _points(term: Term, sample: Sample) -> np.ndarray:
     if isinstance(term, GeneralTerm):
         return sample.vectors @ term.weights.astype(np.float32) + np.float64(term.offset)
@@ -197,8 +201,7 @@ def _points(term: Term, sample: Sample) -> np.ndarray:
 
 
 def _values(subscore: Subscore, sample: Sample, scale: Scale) -> np.ndarray:
-    terms = [*subscore.curves, *([subscore.general] if subscore.general else [])]
-    total = sum((_points(term, sample) for term in terms), np.full(len(sample.speakers), subscore.typical))
+    total = sum((_points(term, sample) for term in _terms(subscore)), np.full(len(sample.speakers), subscore.typical))
     return np.clip(total, scale.low, scale.high)
 
 

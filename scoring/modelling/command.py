@@ -1,5 +1,6 @@
 """What the modelling commands share. It loads without Django's settings, which a rated folder does not need."""
 
+import json
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -18,6 +19,7 @@ from scoring.management.arguments import find_platform, positive
 if TYPE_CHECKING:
     from prosody_core.evaluation.corpus import Corpus
     from prosody_core.evaluation.evidence import Evidence
+    from prosody_core.evaluation.rated import RatingScale
     from prosody_core.features.types import Features
     from scoring.models import Platform, StoredModel
 
@@ -63,6 +65,7 @@ def add_column_arguments(parser: CommandParser) -> None:
 
 
 def add_source_arguments(parser: CommandParser, *, usual_split: str, usual_scale: str) -> None:
+    parser.set_defaults(usual_split=usual_split)
     parser.add_argument("folder", nargs="?", type=Path, help="a folder of recordings with a CSV, or that CSV")
     parser.add_argument("--platform", help="with no folder, use this platform's stored responses and ratings")
     parser.add_argument("--report", type=Path, metavar="FILE", help="write the evidence, with plots, as HTML")
@@ -87,6 +90,20 @@ def check_source(options: dict[str, Any], *outputs: Path | None) -> None:
             raise InputError(f"{path} cannot be written.")
 
 
+def open_corpus(options: dict[str, Any], scale: "RatingScale | None") -> "Corpus":
+    from prosody_core.evaluation.corpus import read_corpus
+
+    return read_corpus(
+        options["folder"],
+        split=options["split"],
+        usual_split=options["usual_split"],
+        scale=scale,
+        delivery=options["rating"],
+        groups=options["group"],
+        needs_text=options["text"],
+    )
+
+
 def measure_corpus(corpus: "Corpus", options: dict[str, Any]) -> list["Features | Notice"]:
     from prosody_core.evaluation.measuring import measure_clips
 
@@ -97,8 +114,6 @@ def measure_corpus(corpus: "Corpus", options: dict[str, Any]) -> list["Features 
 
 
 def show_evidence(command: BaseCommand, evidence: "Evidence", options: dict[str, Any]) -> None:
-    import json
-
     from prosody_core.evaluation.report import render_report
     from prosody_core.evaluation.summary import summarise
 

@@ -6,9 +6,8 @@ from django.core.management import CommandParser
 from scoring.modelling import command
 
 if TYPE_CHECKING:
-    from prosody_core.model.model import Model
-
     from prosody_core.evaluation.evidence import Evidence
+    from prosody_core.model.model import Model
     from scoring.models import Platform, StoredModel
 
 
@@ -41,23 +40,13 @@ def _for_platform(platform: "Platform", stored: "StoredModel | None", options: d
 
 
 def _on_folder(model: "Model", options: dict[str, Any]) -> "Evidence":
-    from prosody_core.model.judge import judge
-
     from prosody_core.errors import Notice
-    from prosody_core.evaluation.corpus import read_corpus
     from prosody_core.evaluation.evidence import gather_evidence
     from prosody_core.evaluation.rated import RatingScale
+    from prosody_core.model.judge import judge
 
     scale = RatingScale.parse(options["scale"]) if options["scale"] else RatingScale.of(model.scale)
-    corpus = read_corpus(
-        options["folder"],
-        split=options["split"],
-        usual_split="test",
-        scale=scale,
-        delivery=options["rating"],
-        groups=options["group"],
-        needs_text=options["text"],
-    )
+    corpus = command.open_corpus(options, scale)
     method = f"Recordings in {corpus.description}, {'with their text' if options['text'] else 'with no text given'}."
     if model.training.get("source") == corpus.description:
         method += " The model was fitted on a folder of this name: if it is the same one, these figures flatter it."

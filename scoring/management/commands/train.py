@@ -7,9 +7,8 @@ from prosody_core.errors import InputError
 from scoring.modelling import command
 
 if TYPE_CHECKING:
-    from prosody_core.model.model import Model
-
     from prosody_core.evaluation.evidence import Evidence
+    from prosody_core.model.model import Model
 
 
 class Command(command.ModellingCommand):
@@ -55,21 +54,11 @@ class Command(command.ModellingCommand):
 
 
 def _fit_to_folder(name: str, options: dict[str, Any]) -> tuple["Model", "Evidence"]:
+    from prosody_core.evaluation.rated import RatingScale
     from prosody_core.model.adapt import check_ratings, fit_model
 
-    from prosody_core.evaluation.corpus import read_corpus
-    from prosody_core.evaluation.rated import RatingScale
-
     scale = RatingScale.parse(options["scale"]) if options["scale"] else None
-    corpus = read_corpus(
-        options["folder"],
-        split=options["split"],
-        usual_split="train",
-        scale=scale,
-        delivery=options["rating"],
-        groups=options["group"],
-        needs_text=options["text"],
-    )
+    corpus = command.open_corpus(options, scale)
     if not corpus.names_speakers:
         raise InputError(
             "Validation keeps each speaker's recordings together, so the table needs a column called speaker. "
