@@ -10,3 +10,11 @@ ANALYSES = {
     "features": "Pitch, loudness, pause, formant and voice measures",
 }
 """The analyses that need no trained classifier."""
+
+FEATURE_SETS = ("prosodic", "lexical", "encoder")
+"""What a classifier can be trained on."""
+
+OPEN_TASKS = ("question", "question_function", "dialogue_act")
+"""The tasks known not to infer an inner state. Every other one is restricted."""
+
+MAX_CONTEXT_TURNS = 5

@@ -1,0 +1,97 @@
+"""Fits a vote. Labels, sets of labels and ratings are all columns of numbers, so one method serves every task."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from sklearn.kernel_approximation import Nystroem
+from sklearn.linear_model import RidgeCV
+from sklearn.preprocessing import scale
+
+from prosody_core.states.classifier import Kind, Layout, Member, Vote, context_row, stack_numbers
+from prosody_core.states.corpus import Example
+
+MAX_MARKS = 2000
+MAX_LANDMARKS = 500
+VOTERS = ((None, False), (256, False), (128, True), (32, True))
+"""How many of the most telling columns each voter keeps, and whether it has an RBF kernel."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    kind: Kind
+    feature_sets: Collection[str]
+    by_speaker: bool
+    context_turns: int
+
+
+def fit_vote(examples: Sequence[Example], targets: np.ndarray, recipe: Recipe) -> Vote:
+    """`targets` has a row per example. The context that it learns from is the true labels."""
+    layout = _layout(examples, recipe.feature_sets)
+    lowest, highest = np.zeros(targets.shape[1]), np.ones(targets.shape[1])
+    if recipe.kind == "ratings":
+        lowest, highest = targets.min(axis=0), np.maximum(targets.max(axis=0), targets.min(axis=0) + 1e-6)
+    said: defaultdict[str, list[np.ndarray]] = defaultdict(list)
+    contexts = []
+    for example, target in zip(examples, targets, strict=True):
+        contexts.append(context_row(said[example.clip.dialogue], recipe.context_turns, lowest, highest))
+        said[example.clip.dialogue].append(target)
+    rows = np.hstack([design(layout, examples, by_speaker=recipe.by_speaker), contexts])
+
+    # Rare labels weigh as much as common ones, which is what balanced accuracy asks for.
+    weights = 1 / (targets @ targets.sum(axis=0)) if recipe.kind == "label" else np.ones(len(targets))
+    ranking = np.argsort(-((scale(rows.astype(float)).T @ scale(targets)) ** 2).sum(axis=1), kind="stable")
+    members = tuple(
+        _fit_member(rows, targets, weights / weights.mean(), np.sort(ranking[:count]), kernel=kernel)
+        for count, kernel in VOTERS
+    )
+    vote = Vote(recipe.kind, layout, members, recipe.context_turns, lowest, highest, thresholds=np.empty(0))
+    if recipe.kind != "labels":
+        return vote
+    scores = vote.score(rows)
+    present, absent = ((scores * mask).sum(axis=0) / mask.sum(axis=0).clip(1) for mask in (targets, 1 - targets))
+    return replace(vote, thresholds=np.where(targets.any(axis=0), (present + absent) / 2, 1))
+
+
+def design(layout: Layout, examples: Sequence[Example], *, by_speaker: bool) -> np.ndarray:
+    """A row per example. With `by_speaker`, each speaker's own examples are their baseline."""
+    groups = defaultdict(list)
+    for index, example in enumerate(examples):
+        groups[example.clip.speaker if by_speaker else ""].append(index)
+    rows = np.empty((len(examples), len(layout.centre) + len(layout.marks)), np.float32)
+    for indices in groups.values():
+        cues = [examples[index].cues for index in indices]
+        rows[indices] = layout.rows(cues, cues if by_speaker else ())
+    return rows
+
+
+def _layout(examples: Sequence[Example], feature_sets: Collection[str]) -> Layout:
+    cues = [example.cues for example in examples]
+    measures = tuple(cues[0].measures) if "prosodic" in feature_sets else ()
+    width = max(len(one.encoder) for one in cues) if "encoder" in feature_sets else 0
+    prefixes = tuple(f"{name}:" for name in (*feature_sets, "context"))
+    counts = Counter(mark for one in cues for mark in sorted(one.marks) if mark.startswith(prefixes))
+    marks = tuple(mark for mark, count in counts.most_common(MAX_MARKS) if count > 1)
+    if not (measures or width or marks):
+        marks = ("",)  # never present: with nothing to go on, the vote is the average
+    numbers = np.ma.masked_invalid(stack_numbers(cues, measures, width))
+    centre, spread = numbers.mean(axis=0).filled(0), numbers.std(axis=0).filled(0)
+    return Layout(
+        measures, width, marks, centre.astype(np.float32), np.where(spread > 1e-6, spread, 1).astype(np.float32)
+    )
+
+
+def _fit_member(
+    rows: np.ndarray, targets: np.ndarray, weights: np.ndarray, columns: np.ndarray, *, kernel: bool
+) -> Member:
+    inputs = rows[:, columns].astype(float)
+    spread = max(inputs.var(axis=0).sum(), 1e-6)
+    if not kernel:
+        ridge = RidgeCV(spread * np.logspace(-1, 2, 7)).fit(inputs, targets, weights)
+        return Member(columns, np.atleast_2d(ridge.coef_).T.astype(np.float32), np.atleast_1d(ridge.intercept_))
+    gamma = float(0.5 / spread)
+    basis = Nystroem(gamma=gamma, n_components=min(len(rows), MAX_LANDMARKS), random_state=0).fit(inputs)
+    ridge = RidgeCV(np.logspace(-0.5, 1.5, 5)).fit(basis.transform(inputs), targets, weights)
+    coefficients = basis.normalization_.T @ np.atleast_2d(ridge.coef_).T
+    return Member(columns, coefficients, np.atleast_1d(ridge.intercept_), basis.components_.astype(np.float32), gamma)

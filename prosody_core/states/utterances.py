@@ -1,0 +1,105 @@
+"""Cuts an analysis into utterances at its pauses."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import takewhile
+from typing import TypeVar
+
+import numpy as np
+
+from prosody_core.analysis.pitch import find_runs
+from prosody_core.analysis.types import LONG_PAUSE_SECONDS, Analysis, Contour, Span, Word
+
+SENTENCE_ENDS = frozenset(".?!")
+QUIETEST_VOICE_DB = 25
+"""Voicing this far under the loud parts is background, unless a word lies there."""
+SHORTEST_VOICE_SECONDS = 0.08
+
+S = TypeVar("S", bound=Span)
+
+
+@dataclass(frozen=True)
+class Utterance(Span):
+    analysis: Analysis
+
+    def within(self, spans: Sequence[S]) -> Sequence[S]:
+        """Those of the time-ordered `spans` whose middle lies in this utterance."""
+        return spans[_position(spans, self.start) : _position(spans, self.end)]
+
+    @property
+    def words(self) -> Sequence[Word]:
+        return self.within(self.analysis.words)
+
+    @property
+    def text(self) -> str:
+        return " ".join(word.text + word.punctuation for word in self.words)
+
+    @cached_property
+    def pitch(self) -> Contour:
+        """Its times count from the utterance's start."""
+        return Contour(self.analysis.pitch.between(self.start, self.end), self.analysis.pitch.step)
+
+    @cached_property
+    def _punctuated(self) -> bool:
+        return any(word.punctuation for word in self.analysis.words)
+
+    @property
+    def lead_in(self) -> list[Word]:
+        """The words of the same clause that came before a hesitation."""
+        if not self._punctuated:
+            return []
+        first = _position(self.analysis.words, self.start)
+        return list(takewhile(lambda word: not word.punctuation, reversed(self.analysis.words[:first])))[::-1]
+
+    @property
+    def unfinished(self) -> bool:
+        """Whether the transcript carries the sentence on after this utterance."""
+        words = self.words
+        if not words or words[-1] is self.analysis.words[-1]:
+            return False
+        return self._punctuated and not _ends_sentence(words[-1])
+
+
+def split_utterances(analysis: Analysis) -> list[Utterance]:
+    """Cuts at every long pause, and at a shorter one after a sentence. Voicing counts even without words."""
+    step = analysis.pitch.step
+    sounding = np.zeros(len(analysis.pitch.values), bool)
+    for first, last in _voiced_stretches(analysis):
+        sounding[first:last] = True
+    for spans, state in (((*analysis.words, *analysis.disfluencies), True), (analysis.pauses, False)):
+        for span in spans:
+            sounding[round(span.start / step) : round(span.end / step)] = state
+
+    utterances: list[Utterance] = []
+    for first, last in find_runs(sounding):
+        start, end = first * step, last * step
+        if utterances and not _separates(analysis, utterances[-1], start):
+            start = utterances.pop().start
+        utterances.append(Utterance(start, end, analysis))
+    return utterances
+
+
+def _voiced_stretches(analysis: Analysis) -> list[tuple[int, int]]:
+    voiced, decibels = np.isfinite(analysis.pitch.values), np.nan_to_num(analysis.intensity.values, nan=-100)
+    if not voiced.any():
+        return []
+    floor = np.percentile(decibels[voiced], 95) - QUIETEST_VOICE_DB
+    shortest = round(SHORTEST_VOICE_SECONDS / analysis.pitch.step)
+    return [(first, last) for first, last in find_runs(voiced) if (decibels[first:last] > floor).sum() >= shortest]
+
+
+def _separates(analysis: Analysis, before: Utterance, resumed: float) -> bool:
+    if round(resumed - before.end, 6) > LONG_PAUSE_SECONDS:
+        return True
+    paused = bool(Utterance(before.end, resumed, analysis).within(analysis.pauses))
+    return paused and bool(before.words) and _ends_sentence(before.words[-1])
+
+
+def _ends_sentence(word: Word) -> bool:
+    return not SENTENCE_ENDS.isdisjoint(word.punctuation) and ".." not in word.punctuation
+
+
+def _position(spans: Sequence[Span], time: float) -> int:
+    return bisect_left(spans, time, key=lambda span: (span.start + span.end) / 2)
