@@ -25,7 +25,7 @@ _INNER_STATES = re.compile(
     r"(?<![a-z])(un|in)?(emotion|affect|anger|angry|annoy|anxi|arous|bored|calm|certain|confiden|confus|contempt|"
     r"disgust|doubt|excite|fear|afraid|frustrat|happ|hesita|joy|nervous|sad|stress|sure|surpris|valence)"
 )
-_PRIOR_UTTERANCES = 2
+_PRIOR_VARIANCE = 1.0
 _OUTLIER_DEVIATIONS = 4
 
 
@@ -67,10 +67,9 @@ class Layout:
         numbers = self.standardised(cues)
         if baseline:
             own = self.standardised(baseline)
-            # A few imaginary average utterances keep a small baseline from being taken too seriously.
-            count = len(own) + _PRIOR_UTTERANCES
-            mean = own.sum(axis=0) / count
-            numbers = (numbers - mean) / np.sqrt((((own - mean) ** 2).sum(axis=0) + _PRIOR_UTTERANCES) / count)
+            # A measure that never varied in the baseline must not make any later change look enormous.
+            variance = own.var(axis=0) + _PRIOR_VARIANCE / len(own)
+            numbers = (numbers - own.mean(axis=0)) / np.sqrt(variance)
         column = {mark: index for index, mark in enumerate(self.marks)}
         marks = np.zeros((len(cues), len(self.marks)), np.float32)
         for row, one in zip(marks, cues, strict=True):

@@ -98,7 +98,7 @@ def _separates(analysis: Analysis, before: Utterance, resumed: float) -> bool:
 
 
 def _ends_sentence(word: Word) -> bool:
-    return not SENTENCE_ENDS.isdisjoint(word.punctuation) and ".." not in word.punctuation
+    return word.punctuation in SENTENCE_ENDS
 
 
 def _position(spans: Sequence[Span], time: float) -> int:
