@@ -1,6 +1,11 @@
 """Arguments that several commands take."""
 
+import os
+import signal
+import sys
 from argparse import ArgumentTypeError
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from django.core.management import CommandError, CommandParser
@@ -40,3 +45,15 @@ def find_platform(name: str) -> "Platform":
     except Platform.DoesNotExist:
         names = ", ".join(Platform.objects.values_list("name", flat=True)) or "none yet"
         raise CommandError(f"There is no platform named {name!r}. The platforms are: {names}.") from None
+
+
+@contextmanager
+def quiet_exits() -> Iterator[None]:
+    """Ctrl-C and a closed pipe, as in `score ... | head`, end the command with the shell's status and no traceback."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes it again at exit.
+        sys.exit(128 + signal.SIGPIPE)

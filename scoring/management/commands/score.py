@@ -1,6 +1,5 @@
 import json
 import os
-import signal
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -14,11 +13,9 @@ from prosody_core.batch import TIME_LIMIT_SECONDS, find_recordings
 from prosody_core.errors import InputError
 from prosody_core.file_scoring import FileJob, score_files
 from scoring.management import score_table
-from scoring.management.arguments import positive
+from scoring.management.arguments import positive, quiet_exits
+from scoring.management.transcripts import add_transcript_arguments, transcripts_for
 from scoring.modelling.command import ModellingCommand, progress_bar
-
-_TEXT_SUFFIXES = (".txt", ".lab", ".TXT", ".LAB")
-_LARGEST_TRANSCRIPT_BYTES = 200_000  # Fifteen minutes of speech are about 15,000 letters.
 
 
 class Command(ModellingCommand):
@@ -28,9 +25,7 @@ class Command(ModellingCommand):
         parser.add_argument("paths", nargs="+", type=Path, metavar="FILE", help="recordings, or folders to search")
         parser.add_argument("--json", action="store_true", help="print each full result as one line, in order")
         parser.add_argument("--jobs", type=positive, metavar="N", help="files at once (default: one for each core)")
-        said = parser.add_mutually_exclusive_group()
-        said.add_argument("--transcript", metavar="TEXT", help="what is said in every file, or a text file holding it")
-        said.add_argument("--transcripts", action="store_true", help="use the .txt or .lab file beside each recording")
+        add_transcript_arguments(parser)
         parser.add_argument("--model", type=Path, metavar="FILE", help="a model made by `train`")
         parser.add_argument("--detectors", type=Path, metavar="FILE", help="detectors made by `fit_detectors`")
         parser.add_argument("--textgrid", type=Path, metavar="DIR", help="write each analysis here as a TextGrid")
@@ -52,14 +47,8 @@ class Command(ModellingCommand):
             jobs=options["jobs"],
             seconds=options["timeout"],
         )
-        try:
-            with closing(results):
-                statuses = self._show(results, len(files), as_json=options["json"])
-        except KeyboardInterrupt:
-            sys.exit(128 + signal.SIGINT)
-        except BrokenPipeError:  # As in `score ... | head`. Python would complain again when it flushes at exit.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            sys.exit(128 + signal.SIGPIPE)
+        with quiet_exits(), closing(results):
+            statuses = self._show(results, len(files), as_json=options["json"])
         if len(files) > 1 and not options["json"]:
             self.stdout.write("\n" + ", ".join(f"{count} {status}" for status, count in statuses.items()))
         if statuses["failed"]:
@@ -91,35 +80,11 @@ def _plan(options: dict[str, Any]) -> list[FileJob]:
     paths = find_recordings(options["paths"])
     if not paths:
         raise InputError(f"There are no audio or video files in {', '.join(map(str, options['paths']))}.")
-    if options["transcripts"]:
-        transcripts = list(map(_transcript_beside, paths))
-    else:
-        transcripts = [options["transcript"] and _given_transcript(options["transcript"])] * len(paths)
+    transcripts = transcripts_for(paths, options)
     grids: Sequence[Path | None] = [None] * len(paths)
     if options["textgrid"]:
         grids = _textgrid_paths(paths, options["textgrid"], overwrite=options["overwrite"])
     return list(map(FileJob, paths, transcripts, grids))
-
-
-def _given_transcript(value: str) -> str:
-    names_file = value.endswith(_TEXT_SUFFIXES) or os.path.isfile(value)  # noqa: PTH113 - a long text is no error here
-    return _read_transcript(Path(value)) if names_file else value
-
-
-def _transcript_beside(recording: Path) -> str | None:
-    beside = (recording.with_suffix(suffix) for suffix in _TEXT_SUFFIXES)
-    return next((_read_transcript(path) for path in beside if path.is_file()), None)
-
-
-def _read_transcript(path: Path) -> str:
-    import charset_normalizer
-
-    if path.stat().st_size > _LARGEST_TRANSCRIPT_BYTES:
-        raise InputError(f"{path} is too large to be the transcript of one recording.")
-    text = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if text is None or "\0" in str(text):
-        raise InputError(f"{path} is not plain text. Save it as UTF-8.")
-    return str(text)
 
 
 def _textgrid_paths(recordings: list[Path], folder: Path, *, overwrite: bool) -> list[Path]:
