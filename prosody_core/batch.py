@@ -26,7 +26,7 @@ MEDIA_SUFFIXES = frozenset(
     f".{suffix}"
     for suffixes in (
         ("wav", "wave", "flac", "mp3", "mp2", "ogg", "oga", "opus", "spx", "weba", "mka", "m4a", "aac", "amr"),
-        ("aif", "aiff", "aifc", "caf", "wma", "webm", "mkv", "mp4", "m4v", "mov", "3gp", "3gpp", "avi", "wmv", "ogv"),
+        ("aif", "aiff", "aifc", "caf", "webm", "mkv", "mp4", "m4v", "mov", "3gp", "3gpp", "avi", "ogv"),
     )
     for suffix in suffixes
 )

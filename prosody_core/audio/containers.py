@@ -15,7 +15,8 @@ from prosody_core.errors import UnscorableError
 
 _MOST_PIECES = 1_000_000  # Fifteen minutes in the smallest frames that any codec uses are 360,000.
 _MOST_PARTS = 1000
-_PLACEHOLDER_SIZE = 0x7F00_0000  # Programs that stream a WAV write 0, or a size of 2 to 4 GB.
+_PLACEHOLDER_SIZE = 10**9  # Programs that stream a WAV write 0, or a size of some gigabytes.
+_MISCOUNTED_BYTES = 64  # Hand-written recorders often count the header as sound.
 _REVERSED_BITS = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 _EBML_HEADER, _SEGMENT, _CLUSTER = 0x1A45DFA3, 0x18538067, 0x1F43B675
 _BLOCK_GROUP, _BLOCKS = 0xA0, (0xA1, 0xA3)
@@ -23,7 +24,6 @@ _MATROSKA_SMALL_ELEMENTS = {
     *_BLOCKS, 0xE7, 0xA7, 0xAB, 0x5854, 0xBF, 0xEC, 0x9B, 0xFA, 0xFB, 0xA4, 0x75A1, 0x75A2,
 }  # fmt: skip
 _MATROSKA_SECTIONS = {_EBML_HEADER, 0x114D9B74, 0x1549A966, 0x1654AE6B, 0x1C53BB6B, 0x1941A469, 0x1043A770, 0x1254C367}
-_ASF_FILE_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
 _CHUNK_NAME = re.compile(rb"[ -~\xa9]{4}")
 _TRAILER = re.compile(rb"TAG|APETAGEX|LYRICSBEGIN|ID3")
 
@@ -101,10 +101,11 @@ def _wav(data: bytes, start: int, _contents: Contents) -> tuple[int, int]:
         at += size + size % 2
     size = long_size or size
     if size < _PLACEHOLDER_SIZE:
-        end = _within(data, at + size)
+        end = at + size
+        _within(data, end - _MISCOUNTED_BYTES)
         if following := re.compile(rb"\0?(RIFF....WAVE)", re.DOTALL).match(data, end):
             return end, following.start(1)
-        if size and (_is_metadata(data, end) or _is_metadata(data, end + size % 2)):
+        if at < end <= len(data) and (_is_metadata(data, end) or _is_metadata(data, end + size % 2)):
             return end, len(data)
     # A streamed header gives no size, or that of the first buffer only.
     return len(data) - (len(data) - at) % block, len(data)
@@ -115,10 +116,24 @@ def _is_metadata(data: bytes, at: int) -> bool:
     return bool(is_chunk or _TRAILER.match(data, at) or len(data) - at < 8)
 
 
-def _sized(read_size: Callable[[bytes, int], int], data: bytes, start: int, _contents: Contents) -> tuple[int, int]:
-    """AIFF and AVI, which state their whole size."""
-    if (size := read_size(data, start + 4)) < _PLACEHOLDER_SIZE:
-        _within(data, start + size + 7)  # Some writers count a final padding byte that they do not write.
+def _aiff(data: bytes, start: int, _contents: Contents) -> tuple[int, int]:
+    if (size := _big(data, start + 4)) < _PLACEHOLDER_SIZE:
+        _within(data, start + 8 + size - _MISCOUNTED_BYTES)
+    return len(data), len(data)
+
+
+def _avi(data: bytes, start: int, _contents: Contents) -> tuple[int, int]:
+    at = start
+    for _ in _pieces():
+        if at >= len(data):
+            break
+        name, size = data[at : at + 4], _little(data, at + 4)
+        if not _CHUNK_NAME.match(name):
+            raise _broken(at)
+        is_list = name in (b"RIFF", b"LIST")
+        if not is_list or size < _PLACEHOLDER_SIZE:
+            _within(data, at + 8 + size)
+        at += 12 if is_list else 8 + size + size % 2
     return len(data), len(data)
 
 
@@ -129,14 +144,6 @@ def _caf(data: bytes, start: int, _contents: Contents) -> tuple[int, int]:
         if at == len(data) or size == 2**64 - 1:
             break
         at = _within(data, at + 12 + size)
-    return len(data), len(data)
-
-
-def _asf(data: bytes, start: int, _contents: Contents) -> tuple[int, int]:
-    properties = data.find(_ASF_FILE_PROPERTIES, start)
-    is_broadcast = _little(data, properties + 88) & 1
-    if not is_broadcast:
-        _within(data, start + _little(data, properties + 40, 8))
     return len(data), len(data)
 
 
@@ -256,10 +263,9 @@ def _mov(data: bytes, start: int, _contents: Contents) -> tuple[int, int]:
 
 _WALKERS: dict[str, _Walker] = {
     "wav": _wav,
-    "aiff": partial(_sized, _big),
-    "avi": partial(_sized, _little),
+    "aiff": _aiff,
+    "avi": _avi,
     "caf": _caf,
-    "asf": _asf,
     "mp3": partial(_framed, mp3_frame_size),
     "aac": partial(_framed, aac_frame_size),
     "ogg": _ogg,

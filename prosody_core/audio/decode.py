@@ -85,7 +85,8 @@ def _frames(data: bytes, demuxer: str) -> Iterator[av.AudioFrame]:
         if (missing := last_time - (first_time or 0)) > slack:
             raise damaged(f"{missing:.1f} s of its sound is missing")
         stated = float((stream.duration or 0) * (stream.time_base or 0)) if demuxer in _STATE_THEIR_LENGTH else 0
-        if stated - seconds > slack:
+        # An MP4 that was cut from a longer stream counts its length from that stream's start.
+        if stated - seconds - (max(last_time, 0) if demuxer == "mov" else 0) > slack:
             raise cut_short()
 
 

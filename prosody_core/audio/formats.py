@@ -22,10 +22,10 @@ _SIGNATURES = {
     "mov": rb"....ftyp(?!hei[cx]|mif1|avif)|[\x00-\x06]...(moov|mdat|wide|free|skip)",
     "amr": rb"#!AMR(-WB)?\n",
     "avi": rb"RIFF....AVI ",
-    "asf": rb"\x30\x26\xb2\x75\x8e\x66\xcf\x11",
 }
 _FRAMED = {"mp3": mp3_frame_size, "aac": aac_frame_size}
 _LONGEST_FRAME = 2048
+_MOST_TAGS = 4
 
 
 def check_size(size: int) -> None:
@@ -38,7 +38,7 @@ def check_size(size: int) -> None:
 def check_header(header: bytes) -> None:
     """Refuse a file whose first `HEADER_BYTES` show that it is not audio or video in a format we read."""
     # A tag with cover art can fill the header, and hide the format until the worker sees the whole file.
-    if id3_size(header, 0) < HEADER_BYTES // 2:
+    if _after_tags(header) < HEADER_BYTES // 2:
         identify(header)
 
 
@@ -46,9 +46,7 @@ def identify(data: bytes) -> tuple[str, int]:
     """The demuxer for a file, and the offset at which its content starts."""
     if not data:
         raise UnscorableError("empty_file", "The file is empty. Record the answer again.")
-    start = 0
-    while (size := id3_size(data, start)) and start + size <= len(data):
-        start += size
+    start = _after_tags(data)
     header = data[start : start + HEADER_BYTES]
     for demuxer, signature in _SIGNATURES.items():
         if re.match(signature, header, re.DOTALL):
@@ -62,3 +60,10 @@ def identify(data: bytes) -> tuple[str, int]:
         "unsupported_format",
         "The file is not audio in a supported format. Send WAV, FLAC, MP3, Ogg, WebM, MP4 or AAC.",
     )
+
+
+def _after_tags(data: bytes) -> int:
+    start = 0
+    for _ in range(_MOST_TAGS):
+        start += id3_size(data, start)
+    return start

@@ -8,6 +8,7 @@ from prosody_core.audio.recording import SAMPLE_RATE
 
 _BLOCK_VALUES = 2**21  # The most that is held at the file's own rate.
 _DEAD_CHANNEL_POWER = 0.05
+_INVERTED_CORRELATION = -0.1
 _NEAR_CEILING = 0.97  # Mu-law's largest value is 0.98 of full scale.
 _CODEC_OVERSHOOT = 1.5  # Lossy codecs ring above full scale where the sound was clipped.
 _LARGEST_SAMPLE = 2.0**32  # Some programs store integer values in a float file.
@@ -88,6 +89,8 @@ def _to_mono(channels: np.ndarray) -> np.ndarray:
         return channels[0]
     centred = channels - channels.mean(axis=1, keepdims=True)
     covariance = centred @ centred.T
-    live = covariance.diagonal() >= _DEAD_CHANNEL_POWER * covariance.diagonal().max()
-    weights = np.where(covariance[live.argmax()] < 0, -1, 1) * live / live.sum()
-    return weights.astype(np.float32) @ channels
+    power = covariance.diagonal()
+    live = power >= _DEAD_CHANNEL_POWER * power.max()
+    first = live.argmax()
+    inverted = covariance[first] < _INVERTED_CORRELATION * np.sqrt(power[first]) * np.sqrt(power)
+    return (np.where(inverted, -1, 1) * live / live.sum()).astype(np.float32) @ channels

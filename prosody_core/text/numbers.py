@@ -86,8 +86,10 @@ def _measure(match: re.Match[str]) -> str:
 
 _START = r"(?<!\d)(?<!\d[,.])"  # Also keeps the search linear in a long run of digits.
 _READINGS = (
+    (r"(?<=\d) (?=[123][/\u2044][234](?![\d/]))", " and "),
     (r"(?<=\d)\u2044(?=\d)", "/"),
     (r"(?<![\w.,-])[-\u2212](?=\d)", " minus "),
+    (r"(?<![\d-])(?:\d{2,4}-){1,3}\d{3}-\d{3,4}\b", lambda match: f" {_one_by_one(match[0].replace('-', ''))}"),
     (r"#(?=\d)|\bno\. ?(?=\d)", " number "),
     (rf"(?P<sign>{_SIGN}) ?(?P<amount>{_NUMBER})(?: ?(?P<multiple>k|m|bn|thousand|[mb]illion|trillion)\b)?", _money),
     (rf"{_START}(?P<amount>{_NUMBER}) ?(?P<sign>{_SIGN})", _money),
@@ -95,7 +97,10 @@ _READINGS = (
     (r"\b(?P<hour>[012]?\d):(?P<minute>[0-5]\d)\b", _time),
     (r"(?<![\d/-])\b(\d{1,4}) ?[-\u2013] ?(?=\d{1,4}\b(?![/-]))", r"\1 to "),
     (rf"(?<![\d/])(?:{'|'.join(_FRACTIONS)})(?![\d/])", lambda match: f" {_FRACTIONS[match[0]]} "),
-    (rf"{_START}(\d{{1,9}})(?:st|nd|rd|th)\b", lambda match: f" {_words(int(match[1]), 'ordinal')}"),
+    (
+        rf"{_START}(\d{{1,9}}(?:,\d{{3}})?)(?:st|nd|rd|th)\b",
+        lambda match: f" {_words(int(match[1].replace(',', '')), 'ordinal')}",
+    ),
     (r"'?\b(\d{1,3}0)'?s\b", _decade),
     (rf"{_START}({_NUMBER}) ?({'|'.join(_UNITS)})(?:(?<=°)|\b)", _measure),
     (rf"{_START}({_NUMBER})k\b", lambda match: f" {_cardinal(match[1])} thousand"),

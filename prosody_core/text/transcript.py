@@ -19,7 +19,7 @@ _PLAIN_LETTERS = str.maketrans(
     | dict.fromkeys("\u2010\u2011", "-")
     | dict(zip("øØłŁđĐðÐ\u0131\u3002\u3001", "oOlLdDdDi.,", strict=True))
     | {"ß": "ss", "æ": "ae", "Æ": "Ae", "œ": "oe", "Œ": "Oe", "þ": "th", "Þ": "Th"}
-    | {fraction: f" and {fraction}" for fraction in "½¼¾"}
+    | {fraction: f" {fraction}" for fraction in "½¼¾"}
 )
 _SYMBOLS = str.maketrans({"%": " percent ", "&": " and ", "+": " plus ", "@": " at ", "=": " equals "})
 _ABBREVIATIONS = {
@@ -119,10 +119,13 @@ def _token(written: str, capitals_mean_acronym: bool) -> Token:
     is_acronym = capitals is not None and capitals_mean_acronym
     if (filler := _FILLER.fullmatch(word)) and not (is_acronym and word == "er"):
         return Token(text, "", list(_FILLERS.values())[(filler.lastindex or 1) - 1], is_filler=True)
-    listed = tuple(filter(has_vowel, look_up(word)))
+    listed = tuple(filter(has_vowel, look_up(word) or look_up(f"'{word}")))
     ways = listed or (guess(text),)
+    if not listed and not capitals and len(text) <= _LONGEST_ACRONYM and not re.search("[aeiouy]", text):
+        ways = (*ways, spell(text))  # A broken-off word, or an acronym in lower case.
     if capitals and (is_acronym or not listed):
         spelled = with_s(spell(capitals[1].lower())) if capitals[2] else spell(word)
         # Capitals may be emphasis, or an acronym said as a word: the aligner hears which.
-        ways = (*listed, spelled) if listed else (spelled, *ways) if re.search("[aeiou]", word) else (spelled,)
+        vowels = len(re.findall("[aeiou]", word))
+        ways = (*ways, spelled) if listed or vowels > 1 else (spelled, *ways) if vowels else (spelled,)
     return Token(text, "", tuple(dict.fromkeys(ways)), known=bool(listed))
