@@ -68,15 +68,17 @@ def rescore(run: Run, on_progress: Callable[[Run], None]) -> None:
             total = outdated(platform, model.name, selection).count()
             leases.record(run, cursor=None, done=0, total=total, report={"model": model.name})
         on_progress(run)
-        remaining = outdated(platform, model.name, selection).filter(pk__gt=run.cursor or UUID(int=0))
-        rows = list(remaining.order_by("pk").values_list(*_COLUMNS, named=True)[:BATCH])
-        if not rows:
+        # Ids first, from the index alone: given the whole condition, PostgreSQL scans the archive for every batch.
+        remaining = platform.responses.filter(selection.condition(), pk__gt=run.cursor or UUID(int=0))
+        ids = list(remaining.order_by("pk").values_list("pk", flat=True)[:BATCH]) if run.total else []
+        if not ids:
             leases.record(run, total=run.done)
             return leases.finish(run)
+        rows = outdated(platform, model.name, selection).filter(pk__in=ids).values_list(*_COLUMNS, named=True)
         plan = _Plan()
         for row in rows:
             _plan_response(plan, row, platform, model)
-        _commit(run, plan, rows[-1].pk, len(rows), model.scale)
+        _commit(run, plan, ids[-1], len(rows), model.scale)
 
 
 def describe(run: Run) -> list[str]:
@@ -152,5 +154,6 @@ def _commit(run: Run, plan: _Plan, cursor: UUID, count: int, scale: Scale) -> No
             # Both sets at once: two rounds of locks could deadlock with a writer who takes them in order.
             lock_responses([*plan.from_audio, *plan.scores])
             reanalyse(plan.from_audio)
-        append_scores(plan.scores, scale)
+        if plan.scores:
+            append_scores(plan.scores, scale)
     leases.record(run, cursor=cursor, done=run.done + count, report=report, attempts=0)
