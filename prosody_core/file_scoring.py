@@ -11,9 +11,8 @@ from prosody_core.batch import TIME_LIMIT_SECONDS, Failure, map_in_workers, warm
 from prosody_core.errors import InputError
 
 if TYPE_CHECKING:
-    from prosody_core.model.model import Model
-
     from prosody_core.analysis.detectors import Detectors
+    from prosody_core.model.model import Model
 
 
 @dataclass(frozen=True)
@@ -58,9 +57,8 @@ def _prepare(model: Path | None, detectors: Path | None) -> None:
 
 @cache
 def _load(model: Path | None, detectors: Path | None) -> "tuple[Model, Detectors | None]":
-    from prosody_core.model.model import Model, default_model
-
     from prosody_core.analysis.detectors import Detectors
+    from prosody_core.model.model import Model, default_model
     from prosody_core.versions import FEATURES_VERSION
 
     chosen = Model.from_json(model.read_bytes()) if model else default_model()

@@ -6,7 +6,7 @@ import numpy as np
 from prosody_core.audio.containers import damaged
 from prosody_core.audio.recording import SAMPLE_RATE
 
-_BLOCK_VALUES = 2**21  # The most that is held at the file's own rate.
+_BLOCK_VALUES = 2**20  # The most that is held at the file's own rate.
 _DEAD_CHANNEL_POWER = 0.05
 _INVERTED_CORRELATION = -0.1
 _NEAR_CEILING = 0.97  # Mu-law's largest value is 0.98 of full scale.
@@ -20,7 +20,7 @@ class Mixdown:
 
     def __init__(self) -> None:
         self._form: tuple[str, str, int] | None = None
-        self._blocks = [np.zeros(0, np.float32)]
+        self._output = bytearray()  # Grows in place, where joining blocks would hold the sound twice.
         self._count = self._invalid = self._clipped = 0
         self._peak = self._ceiling = 0.0
 
@@ -45,7 +45,7 @@ class Mixdown:
         self._flush()
         if self._invalid > _MOST_INVALID_SHARE * self._count:
             raise damaged("many of its samples are not numbers")
-        samples = np.concatenate(self._blocks)
+        samples = np.frombuffer(self._output, np.float32)
         samples /= max(samples.max(initial=1), -samples.min(initial=-1))
         return samples
 
@@ -71,7 +71,8 @@ class Mixdown:
             self._resample(mono)
 
     def _resample(self, mono: av.AudioFrame | None) -> None:
-        self._blocks += (frame.to_ndarray()[0] for frame in self._to_rate.resample(mono))
+        for frame in self._to_rate.resample(mono):
+            self._output += frame.to_ndarray().tobytes()
 
     def _count_clipping(self, magnitudes: np.ndarray) -> None:
         """The ceiling is the file's own peak, as sound that was clipped and then turned down is still clipped."""
@@ -79,7 +80,7 @@ class Mixdown:
         ceiling = self._peak if self._peak > _CODEC_OVERSHOOT else min(self._peak, 1.0)
         if ceiling * _NEAR_CEILING > self._ceiling:
             self._ceiling, self._clipped = ceiling, 0
-        self._clipped += max(np.count_nonzero(channel > ceiling * _NEAR_CEILING) for channel in magnitudes)
+        self._clipped += max(int(np.count_nonzero(channel > ceiling * _NEAR_CEILING)) for channel in magnitudes)
         self._count += magnitudes.shape[1]
 
 

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from prosody_core.analysis.types import Analysis, Span
+from prosody_core.analysis.types import UNCLEAR, Analysis, Span
 from prosody_core.features.observations import semitones
 from prosody_core.features.summaries import npvi
 
@@ -83,7 +83,7 @@ def _pauses_inside_phrases(analysis: Analysis) -> Iterator[Feedback]:
     pauses = [pause for pause in analysis.pauses if pause.within_phrase and pause.duration >= _PAUSE_INSIDE_SECONDS]
     for pause in _longest_first(pauses)[:3]:
         before = _starting_in(analysis.words, Span(0, pause.start))
-        place = f', after "{before[-1].text}"' if before else ""
+        place = f', after "{before[-1].text}"' if before and before[-1].text != UNCLEAR else ""
         yield _remark(
             pause,
             "pause_inside_phrase",
@@ -164,7 +164,7 @@ def _smooth_stretch(analysis: Analysis, faults: Sequence[Feedback]) -> Iterator[
         )
         faulted = any(fault.start < chunk.end and chunk.start < fault.end for fault in faults)
         steady = _SLOW_RATE + 1 <= _syllable_count(analysis, chunk) / chunk.duration <= _RUSHED_RATE
-        if steady and not hesitates and not faulted:
-            words = len(_starting_in(analysis.words, chunk))
-            yield _remark(chunk, "smooth_stretch", f"Smooth {_times(chunk)}: {words} words with no hesitation.")
+        words = [word.text for word in _starting_in(analysis.words, chunk)]
+        if steady and not hesitates and not faulted and UNCLEAR not in words:
+            yield _remark(chunk, "smooth_stretch", f"Smooth {_times(chunk)}: {len(words)} words with no hesitation.")
             return

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from prosody_core.analysis.types import LONG_PAUSE_SECONDS, SILENCE_SECONDS, Analysis, Span, Tone
+from prosody_core.analysis.types import LONG_PAUSE_SECONDS, SILENCE_SECONDS, UNCLEAR, Analysis, Span, Tone
 from prosody_core.text.function_words import FUNCTION_WORDS
 
 FEWEST_PITCH_FRAMES = 10
@@ -56,12 +56,14 @@ class Observations:
         self.stresses = np.flatnonzero([syllable.stressed for syllable in syllables])
         self.boundaries = np.flatnonzero([syllable.tone is not None for syllable in syllables])
         lexical_stress = np.array([int(syllable.nucleus.symbol[-1]) for syllable in syllables], int)
-        self.in_function_word = np.array(
-            [analysis.words[syllable.nucleus.word].text in FUNCTION_WORDS for syllable in syllables], bool
-        )
-        self.strong = (lexical_stress == 1) & ~self.in_function_word
+        texts = [analysis.words[syllable.nucleus.word].text for syllable in syllables]
+        recognised = np.array([text != UNCLEAR for text in texts], bool)
+        self.in_function_word = np.array([text in FUNCTION_WORDS for text in texts], bool)
+        self.in_content_word = recognised & ~self.in_function_word
+        self.strong = (lexical_stress == 1) & self.in_content_word
         """By the dictionary, the main stress of a content word."""
-        self.weak = lexical_stress == 0
+        self.weak = (lexical_stress == 0) & recognised
+        self.not_strong = ~self.strong & recognised
 
     def tones(self, tone: Tone) -> np.ndarray:
         """The positions of the syllables that carry it."""

@@ -15,7 +15,8 @@ def has_vowel(phones: Pronunciation) -> bool:
 @lru_cache(maxsize=4096)
 def look_up(word: str) -> tuple[Pronunciation, ...]:
     """Every listed way to say a lower-case word; none if it is not listed."""
-    text, headword, found = _text(), word.encode(), []
+    text, headword = _text(), word.encode()
+    found: list[Pronunciation] = []
     start, end = _section(headword[:1])
     while (start := text.find(b"\n" + headword + (b"(" if found else b" "), start, end)) >= 0:
         line_end = text.index(b"\n", start + 1)

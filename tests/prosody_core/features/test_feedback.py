@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from prosody_core.analysis.types import UNCLEAR
 from prosody_core.features.feedback import MOST_REMARKS, give_feedback
 from tests.scripted import Say, Um, Wait, script
 
@@ -58,3 +59,8 @@ def test_a_poor_answer_gets_a_few_varied_remarks_in_time_order():
     remarks = give_feedback(script(*talk(lift=0), Wait(1), *hesitant, *talk()))
     assert len(remarks) == len({remark.code for remark in remarks}) == MOST_REMARKS
     assert [remark.start for remark in remarks] == sorted(remark.start for remark in remarks)
+
+
+def test_a_word_that_was_not_recognised_is_neither_quoted_nor_praised():
+    (remark,) = give_feedback(script(*talk(), Say(UNCLEAR), Wait(1, within_phrase=True), Say()))
+    assert UNCLEAR not in remark.message

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from prosody_core.analysis.types import Contour
+from prosody_core.analysis.types import UNCLEAR, Contour
 from prosody_core.features.metrics import METRICS, compute_metrics, markdown_table
 from tests.scripted import Say, Um, Wait, script
 
@@ -154,6 +154,14 @@ def test_a_stray_octave_jump_hardly_moves_the_pitch_metrics():
     clean = compute_metrics(script(*steps))
     steps[31] = replace(steps[31], semitones=24)
     assert family(compute_metrics(script(*steps)), "intonation") == pytest.approx(family(clean, "intonation"), abs=0.1)
+
+
+def test_an_unrecognised_word_has_no_dictionary_stress():
+    plain = compute_metrics(script(*RHYTHM))
+    unclear = compute_metrics(script(*RHYTHM, Say(UNCLEAR, 0.9, 0.8, lexical_stress=0, semitones=5, decibels=80)))
+    for name in METRICS:
+        if "contrast" in name or "lift" in name:
+            assert unclear[name] == pytest.approx(plain[name])
 
 
 def test_a_childs_pitch_gives_the_same_metrics():
