@@ -1,0 +1,205 @@
+"""The console's forms."""
+
+from datetime import timedelta
+from typing import Any
+
+from django import forms
+from django.contrib.auth.forms import UserCreationForm
+from django.core.files.uploadedfile import UploadedFile
+from django.core.validators import RegexValidator
+from django.db.models import F, Q, QuerySet
+from django.db.models.functions import Abs
+from django.db.models.lookups import GreaterThanOrEqual
+
+from prosody_core.audio.formats import HEADER_BYTES, MAX_BYTES, check_header, check_size
+from prosody_core.errors import InputError, UnscorableError
+from prosody_core.evaluation.rated import RatingScale
+from prosody_core.states import ANALYSES
+from scoring.classifiers import usable_classifiers
+from scoring.console.archive import first_id_on, search_responses
+from scoring.console.models import Membership, ReviewPolicy
+from scoring.models import SCORE_NAMES, Event, Platform, Rating, Response, Status
+from scoring.webhooks.destinations import validate_url
+
+DISPUTED_SHARE = 0.2
+"""A rating disputes a score that is at least this share of the scale away."""
+
+
+def _text_area(rows: int) -> forms.Textarea:
+    return forms.Textarea({"rows": rows})
+
+
+class MarksForm(forms.Form):
+    """The four scores. The page sends back the scale that it showed, which may have changed since."""
+
+    scale = forms.CharField(widget=forms.HiddenInput)
+
+    def __init__(self, low: float, high: float, step: float | None = None, **options: Any) -> None:
+        super().__init__(**options)
+        self.ends = self.fields["scale"].initial = f"{low:g} to {high:g}"
+        for name in SCORE_NAMES:
+            self.fields[name] = forms.FloatField(
+                required=name == "delivery", min_value=low, max_value=high, step_size=step
+            )
+
+    @property
+    def mark_fields(self) -> list[forms.BoundField]:
+        return [self[name] for name in SCORE_NAMES]
+
+    def clean(self) -> None:
+        if self.cleaned_data.pop("scale", self.ends) != self.ends:
+            raise forms.ValidationError(f"The scale is now {self.ends}. Open the page again.")
+
+
+class RatingForm(MarksForm):
+    note = forms.CharField(required=False, max_length=5000, widget=_text_area(2))
+
+
+class OverrideForm(MarksForm):
+    reason = forms.CharField(max_length=2000, widget=_text_area(2), help_text="The platform is sent this too.")
+
+
+class Search(forms.Form):
+    q = forms.CharField(label="Search", required=False, max_length=255, strip=False)
+
+
+class ResponseFilter(Search):
+    show = forms.ChoiceField(required=False)
+    item = forms.CharField(required=False, max_length=255, strip=False)
+    sitting = forms.CharField(required=False, max_length=255, strip=False)
+    since = forms.DateField(label="From", required=False, widget=forms.DateInput({"type": "date"}))
+    until = forms.DateField(label="To", required=False, widget=forms.DateInput({"type": "date"}))
+
+    def __init__(self, platform: Platform, **options: Any) -> None:
+        super().__init__(**options)
+        self.platform, scale = platform, platform.load_model().scale
+        on_scale = Q(scale_low=scale.low, scale_high=scale.high)
+        self.kinds = {
+            "": ("All", Q()),
+            **{status.value: (status.label, Q(status=status)) for status in Status},
+            "flagged": ("Flagged", Q(flagged=True)),
+            "overridden": ("Overridden", Q(overridden=True)),
+            "disputed": ("Disputed by a rater", Q(pk__in=_disputing_ratings().values("response"))),
+            **{f"level-{level:g}": (f"Level {level:g}", on_scale & Q(level=level)) for level in scale.levels},
+        }
+        choices = [(name, label) for name, (label, _) in self.kinds.items()]
+        self.fields["show"] = forms.ChoiceField(choices=choices, required=False)
+        self.fields["q"].widget.attrs["placeholder"] = "Test-taker or response id"
+
+    def responses(self) -> QuerySet[Response]:
+        if not self.is_valid():
+            return Response.objects.none()
+        wanted = self.cleaned_data
+        limits = {
+            "item": wanted["item"],
+            "sitting__name": wanted["sitting"],
+            "pk__gte": wanted["since"] and first_id_on(wanted["since"]),
+            "pk__lt": wanted["until"] and first_id_on(wanted["until"], later=timedelta(days=1)),
+        }
+        rows = search_responses(self.platform, wanted["q"]).filter(self.kinds[wanted["show"]][1])
+        return rows.filter(**{lookup: value for lookup, value in limits.items() if value})
+
+
+def _disputing_ratings() -> QuerySet[Rating]:
+    gap, length = Abs(F("delivery") - F("response__delivery")), F("scale_high") - F("scale_low")
+    return Rating.objects.filter(
+        GreaterThanOrEqual(gap, length * DISPUTED_SHARE),
+        scale_low=F("response__scale_low"),
+        scale_high=F("response__scale_high"),
+        response__overridden=False,
+    )
+
+
+class UploadForm(forms.Form):
+    audio = forms.FileField(
+        allow_empty_file=True,
+        help_text="Audio or video, up to 100 MB and 15 minutes.",
+        widget=forms.FileInput({"data-max-bytes": MAX_BYTES}),
+    )
+    test_taker = forms.CharField(
+        label="Test-taker",
+        max_length=255,
+        initial="console-trial",
+        validators=[RegexValidator(r"[\x00-\x1f\x7f]|^\.\.?$", "This id cannot be used.", inverse_match=True)],
+        help_text="A real test-taker's id would add the recording to their results.",
+    )
+    supplied_transcript = forms.CharField(
+        label="What was said", required=False, max_length=30_000, widget=_text_area(2), help_text="Optional."
+    )
+
+    def __init__(self, platform: Platform, **options: Any) -> None:
+        super().__init__(**options)
+        names = [*ANALYSES, *usable_classifiers(platform).values_list("name", flat=True)]
+        self.fields["analyses"] = forms.MultipleChoiceField(
+            label="Extra analyses",
+            choices=[(name, name) for name in names],
+            required=False,
+            widget=forms.CheckboxSelectMultiple,
+        )
+
+    def clean_audio(self) -> UploadedFile:
+        audio = self.cleaned_data["audio"]
+        try:
+            check_size(audio.size)
+            check_header(audio.read(HEADER_BYTES))
+        except UnscorableError as error:
+            raise forms.ValidationError(str(error)) from None
+        return audio
+
+
+class ImportForm(forms.Form):
+    file = forms.FileField(label="CSV file")
+    rater = forms.CharField(required=False, max_length=100, help_text="For rows that name no rater.")
+
+
+class TrainingForm(forms.Form):
+    name = forms.CharField(required=False, max_length=100, widget=forms.TextInput({"placeholder": "Optional"}))
+
+
+class WebhookForm(forms.Form):
+    url = forms.CharField(label="URL", max_length=2000, validators=[validate_url])
+    events = forms.MultipleChoiceField(
+        choices=Event.choices, required=False, widget=forms.CheckboxSelectMultiple, help_text="Tick none for all."
+    )
+
+
+class RoleForm(forms.Form):
+    role = forms.ChoiceField(choices=Membership.Role.choices)
+
+
+class NewMemberForm(UserCreationForm):
+    role = RoleForm.base_fields["role"]
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.instance.is_staff = True
+        self.fields["username"].widget.attrs.pop("autofocus", None)
+        for field in self.fields.values():
+            field.help_text = ""
+
+
+class ScoringForm(forms.ModelForm):
+    class Meta:
+        model = Platform
+        fields = ("rating_low", "rating_high", "rating_step", "min_speech_seconds")
+        labels = {
+            "rating_low": "Lowest rating",
+            "rating_high": "Highest rating",
+            "rating_step": "Step",
+            "min_speech_seconds": "Least speech, seconds",
+        }
+        help_texts = {"rating_low": "", "rating_high": ""}
+
+    def clean(self) -> None:
+        super().clean()
+        if not self.errors:
+            try:
+                RatingScale(*(self.cleaned_data[f"rating_{part}"] for part in ("low", "high", "step")))
+            except InputError as error:
+                raise forms.ValidationError(f"{error}.") from None
+
+
+class ReviewPolicyForm(forms.ModelForm):
+    class Meta:
+        model = ReviewPolicy
+        fields = ("audit_percent", "boundary_percent", "uncertain_percent", "ratings_wanted")

@@ -1,0 +1,74 @@
+"""Who may use the console for a platform, and what its review queue needs to remember."""
+
+from django.conf import settings
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+
+from scoring.models import Platform, Response
+
+
+class Membership(models.Model):
+    class Role(models.TextChoices):
+        RATER = "rater"
+        ADMIN = "admin"
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships", db_index=False)
+    platform = models.ForeignKey(Platform, models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=5, choices=Role, default=Role.RATER)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "platform"], name="one_role_per_platform")]
+
+    def __str__(self) -> str:
+        return f"{self.get_role_display()} of {self.platform}"
+
+
+class ReviewPolicy(models.Model):
+    """What enters a platform's review queue."""
+
+    platform = models.OneToOneField(Platform, models.CASCADE, primary_key=True, related_name="review_policy")
+    audit_percent = models.PositiveSmallIntegerField(
+        "random audit, %",
+        default=5,
+        validators=[MaxValueValidator(100)],
+        help_text="The share of all scored responses that is drawn. 100 queues every one.",
+    )
+    boundary_percent = models.PositiveSmallIntegerField(
+        "near a boundary, %",
+        default=5,
+        validators=[MaxValueValidator(50)],
+        help_text="Closer to a cut than this share of a level's width. 0 turns it off.",
+    )
+    uncertain_percent = models.PositiveSmallIntegerField(
+        "uncertain, %",
+        default=40,
+        validators=[MaxValueValidator(100)],
+        help_text="The 90% interval is wider than this share of the scale. 100 turns it off.",
+    )
+    ratings_wanted = models.PositiveSmallIntegerField(
+        "ratings per response",
+        default=2,
+        validators=[MinValueValidator(1), MaxValueValidator(10)],
+        help_text="A response leaves the queue once this many people have rated it.",
+    )
+
+    def __str__(self) -> str:
+        return f"Review policy of {self.platform}"
+
+    @classmethod
+    def of(cls, platform: Platform) -> "ReviewPolicy":
+        return cls.objects.filter(platform=platform).first() or cls(platform=platform)
+
+
+class Encounter(models.Model):
+    """A user has skipped a response, or been shown its score. Either way the queue does not offer it to them."""
+
+    response = models.ForeignKey(Response, models.CASCADE, related_name="encounters", db_index=False)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    saw_score = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["response", "user"], name="one_encounter_per_user")]
+
+    def __str__(self) -> str:
+        return f"Encounter {self.pk}"

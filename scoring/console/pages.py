@@ -1,0 +1,64 @@
+"""What the views share: rendering, redirecting, reporting and paging."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from django.contrib import messages
+from django.core.exceptions import BadRequest, ValidationError
+from django.db.models import QuerySet
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from prosody_core.errors import InputError
+from scoring.console.access import PlatformRequest
+from scoring.console.site import site
+from scoring.errors import ConflictError
+
+PAGE_SIZE = 50
+RELOAD_SECONDS = 2
+
+
+def show(request: PlatformRequest, template: str, title: str, *, reload: bool = False, **context: Any) -> HttpResponse:
+    """`reload` has the browser come back, for work that is under way."""
+    shared = site.each_context(request) | {"title": title, "platform": request.platform, "is_admin": request.is_admin}
+    page = render(request, f"console/{template}.html", shared | context)
+    if reload:
+        page["Refresh"] = RELOAD_SECONDS
+    return page
+
+
+def go(request: PlatformRequest, route: str, *arguments: object) -> HttpResponse:
+    return redirect(f"console:{route}", request.platform.pk, *arguments)
+
+
+def posted(request: PlatformRequest) -> dict[str, Any]:
+    """Arguments that bind a form on POST, and leave it unbound otherwise."""
+    return {"data": request.POST, "files": request.FILES} if request.method == "POST" else {}
+
+
+@contextmanager
+def refusals_shown(request: PlatformRequest) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, ConflictError) as error:
+        messages.error(request, str(error))
+
+
+@dataclass(frozen=True)
+class Page:
+    rows: list[Any]
+    before: object
+    """The cursor of the next page, or None on the last."""
+
+
+def newest_first(request: PlatformRequest, rows: QuerySet[Any], size: int = PAGE_SIZE) -> Page:
+    """One page, found by key and never counted, so that it costs the same in any archive."""
+    if before := request.GET.get("before"):
+        try:
+            rows = rows.filter(pk__lt=before)
+        except (ValidationError, ValueError):
+            raise BadRequest from None
+    found = list(rows.order_by("-pk")[: size + 1])
+    return Page(found[:size], found[size - 1].pk if len(found) > size else None)

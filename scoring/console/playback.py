@@ -1,0 +1,42 @@
+"""Any upload as plain WAV, which every browser can play and seek. It is the sound that the analysis heard.
+
+Nothing is kept, so there is no copy for an erasure to miss.
+"""
+
+import io
+import wave
+from queue import LifoQueue
+
+import numpy as np
+
+from prosody_core.worker import Worker
+
+DECODERS = 2
+TIME_LIMIT_SECONDS = 120
+
+# Codecs are native code, and must not be able to hang or crash the web server. A process starts when first needed.
+_idle: LifoQueue[Worker] = LifoQueue()
+for _ in range(DECODERS):
+    _idle.put(Worker())
+
+
+def playable(upload: bytes) -> bytes:
+    """Raises `UnscorableError` for audio that cannot be decoded, and `WorkerError` if the decoder dies."""
+    worker = _idle.get()
+    try:
+        return worker.run(_to_wav, upload, seconds=TIME_LIMIT_SECONDS)
+    finally:
+        _idle.put(worker)
+
+
+def _to_wav(upload: bytes) -> bytes:
+    from prosody_core.audio.decode import decode
+    from prosody_core.audio.recording import SAMPLE_RATE
+
+    samples = np.clip(decode(upload).samples, -1, 1)
+    samples *= 32767
+    buffer = io.BytesIO()
+    with wave.open(buffer, "wb") as file:
+        file.setparams((1, 2, SAMPLE_RATE, len(samples), "NONE", ""))
+        file.writeframes(samples.astype(np.int16).data)
+    return buffer.getvalue()

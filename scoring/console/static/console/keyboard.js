@@ -1,0 +1,21 @@
+const SEEK_SECONDS = 5;
+
+/** Keys for the player, and for every control with a data-key. They work in a number field too, but not in text. */
+export function listenForKeys(player) {
+  const actions = {
+    " ": () => player.toggle(),
+    arrowleft: () => player.seek(player.time - SEEK_SECONDS),
+    arrowright: () => player.seek(player.time + SEEK_SECONDS),
+    r: () => player.hear(0),
+  };
+  for (const control of document.querySelectorAll("[data-key]")) actions[control.dataset.key] = () => control.click();
+
+  addEventListener("keydown", (event) => {
+    const key = event.key.toLowerCase();
+    const isTyping = event.target.matches("textarea, select, input:not([type=number])");
+    const isPressing = key === " " && event.target.matches("button, summary");
+    if (!Object.hasOwn(actions, key) || isTyping || isPressing || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    if (!event.repeat || key.startsWith("arrow")) actions[key]();
+  });
+}

@@ -1,0 +1,21 @@
+import { listEvents } from "./events.js";
+import { listenForKeys } from "./keyboard.js";
+import { Player } from "./player.js";
+import { Timeline } from "./timeline.js";
+import { showTranscript } from "./transcript.js";
+
+const root = document.getElementById("player");
+const player = new Player(root);
+listenForKeys(player);
+
+const analysis = JSON.parse(document.getElementById("timeline")?.textContent ?? "null");
+if (analysis) {
+  const events = listEvents(analysis);
+  new Timeline(root, analysis, events, player);
+  showTranscript(root.querySelector(".transcript"), events, player);
+}
+
+addEventListener("click", (event) => {
+  const { start, end, lead = 0 } = event.target.closest("[data-start]")?.dataset ?? {};
+  if (start) player.hear(Number(start) - Number(lead), Number(end) + Number(lead));
+});

@@ -1,0 +1,1 @@
+"""One module for each part of the console. `scoring.console.urls` says which role may open each view."""

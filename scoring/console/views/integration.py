@@ -1,0 +1,80 @@
+"""API keys, webhook endpoints and their log."""
+
+import logging
+from datetime import timedelta
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.views.decorators.http import require_POST
+
+from scoring.console.access import PlatformRequest
+from scoring.console.forms import WebhookForm
+from scoring.console.pages import go, newest_first, refusals_shown, show
+from scoring.models import ApiKey, WebhookDelivery
+from scoring.webhooks import endpoints
+from scoring.webhooks.outbox import replay
+
+logger = logging.getLogger(__name__)
+
+ROTATION_GRACE = timedelta(hours=24)
+
+
+def index(request: PlatformRequest, **context: Any) -> HttpResponse:
+    """A new secret is put in this one page, and never in a message, which would be stored in a cookie."""
+    platform = request.platform
+    listed = {"keys": platform.keys.order_by("-pk"), "endpoints": platform.webhooks.order_by("pk")}
+    return show(request, "integration", "Keys and webhooks", **{"form": WebhookForm()} | listed | context)
+
+
+@require_POST
+def issue_key(request: PlatformRequest) -> HttpResponse:
+    logger.info("Key issued", extra={"platform": request.platform.pk, "user": request.user.pk})
+    return index(request, secret=ApiKey.issue(request.platform), secret_name="API key")
+
+
+@require_POST
+def revoke_key(request: PlatformRequest, key_id: int) -> HttpResponse:
+    key, later = request.platform.keys.get(pk=key_id), "later" in request.POST
+    key.revoke(after=ROTATION_GRACE if later else timedelta())
+    logger.info("Key revoked", extra={"platform": request.platform.pk, "user": request.user.pk})
+    messages.success(request, "The key stops working within 24 hours." if later else "The key is revoked.")
+    return go(request, "integration")
+
+
+@require_POST
+def add_webhook(request: PlatformRequest) -> HttpResponse:
+    form = WebhookForm(request.POST)
+    if form.is_valid():
+        with refusals_shown(request):
+            endpoint = endpoints.add(request.platform, **form.cleaned_data)
+            return index(request, secret=endpoint.secret, secret_name="signing secret")
+    return index(request, form=form)
+
+
+@require_POST
+def remove_webhook(request: PlatformRequest, endpoint_id: UUID) -> HttpResponse:
+    endpoints.remove(request.platform, endpoint_id)
+    messages.success(request, "The endpoint and its log are removed.")
+    return go(request, "integration")
+
+
+def deliveries(request: PlatformRequest, endpoint_id: UUID) -> HttpResponse:
+    endpoint, states = request.platform.webhooks.get(pk=endpoint_id), WebhookDelivery.State
+    state = request.GET.get("state")
+    rows = endpoint.deliveries.filter(state=state) if state in states.values else endpoint.deliveries.all()
+    page = newest_first(request, rows)
+    return show(request, "deliveries", "Webhook log", endpoint=endpoint, page=page, state=state, states=states.choices)
+
+
+@require_POST
+def replay_deliveries(request: PlatformRequest, endpoint_id: UUID, delivery_id: UUID | None = None) -> HttpResponse:
+    """One message or, with none named, all that are undelivered."""
+    log = request.platform.webhooks.get(pk=endpoint_id).deliveries
+    if delivery_id:
+        chosen = log.filter(pk=log.get(pk=delivery_id).pk)
+    else:
+        chosen = log.exclude(state=WebhookDelivery.State.DELIVERED)
+    messages.success(request, f"Messages queued to be sent again: {replay(chosen):,}.")
+    return go(request, "deliveries", endpoint_id)

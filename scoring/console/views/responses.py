@@ -1,0 +1,127 @@
+"""Finding, reading, hearing, overriding, erasing and trying responses."""
+
+import logging
+from uuid import UUID
+
+from django.contrib import messages
+from django.db.models import QuerySet
+from django.http import FileResponse, HttpResponse
+from django.views.decorators.http import require_POST
+
+from prosody_core.errors import ProsodyError
+from prosody_core.result import describe_measurement
+from scoring import history, uploads
+from scoring.console import presenting, review
+from scoring.console.access import PlatformRequest, find_response
+from scoring.console.forms import OverrideForm, ResponseFilter, UploadForm
+from scoring.console.pages import go, newest_first, posted, refusals_shown, show
+from scoring.console.playback import playable
+from scoring.describe import RESULT_RELATIONS, SUMMARY_RELATIONS
+from scoring.downloads import audio_attachment, textgrid_attachment
+from scoring.erasure import erase_response
+from scoring.models import SCORE_NAMES, Response
+
+logger = logging.getLogger(__name__)
+
+
+def for_table(rows: QuerySet[Response]) -> QuerySet[Response]:
+    """The related rows are fetched apart: joins would let the database choose another order to search in."""
+    return rows.defer("supplied_transcript", "metadata", "groups").prefetch_related(*SUMMARY_RELATIONS)
+
+
+def index(request: PlatformRequest) -> HttpResponse:
+    form = ResponseFilter(request.platform, data=request.GET)
+    return show(request, "responses", "Responses", form=form, page=newest_first(request, for_table(form.responses())))
+
+
+def detail(request: PlatformRequest, response_id: UUID) -> HttpResponse:
+    response = find_response(request, response_id, *RESULT_RELATIONS, "machine_score")
+    if not request.is_admin:
+        if review.own_rating(response, request.user) is None:
+            return go(request, "rate", response.pk)
+        review.reveal(response, request.user)
+    return _show_response(request, response, _override_form(response))
+
+
+def _show_response(request: PlatformRequest, response: Response, override_form: OverrideForm) -> HttpResponse:
+    if response.status in Response.PENDING:
+        return show(request, "pending", "Response", reload=True, response=response)
+    measurement = response.load_measurement()
+    described = describe_measurement(measurement)
+    stored = getattr(response, "stored_analysis", None)
+    ratings = response.ratings.order_by("pk")
+    return show(
+        request,
+        "response",
+        "Response",
+        response=response,
+        score=response.current_score,
+        explanations=presenting.explain(response.machine_score),
+        feedback=described["feedback"],
+        metrics=presenting.metrics_by_family(described["metrics"]),
+        timeline=measurement.analysis and presenting.timeline(measurement.analysis, described),
+        states=stored and stored.states,
+        history=response.scores.defer("explanations").order_by("-pk"),
+        ratings=ratings if request.is_admin else ratings.filter(rater=request.user.get_username()),
+        override_form=override_form,
+    )
+
+
+def _override_form(response: Response, **options: object) -> OverrideForm:
+    scale = (response.current_score or response.platform.load_model()).scale
+    return OverrideForm(scale.low, scale.high, None, **options)
+
+
+@require_POST
+def override(request: PlatformRequest, response_id: UUID) -> HttpResponse:
+    response = find_response(request, response_id, *RESULT_RELATIONS)
+    form = _override_form(response, data=request.POST)
+    if not form.is_valid():
+        return _show_response(request, response, form)
+    given = {name: form.cleaned_data[name] for name in SCORE_NAMES if form.cleaned_data[name] is not None}
+    with refusals_shown(request):
+        history.override(response, given, author=request.user.get_username(), reason=form.cleaned_data["reason"])
+        messages.success(request, "The score is overridden.")
+    return go(request, "response", response.pk)
+
+
+def audio(request: PlatformRequest, response_id: UUID) -> HttpResponse:
+    try:
+        with find_response(request, response_id).open_audio() as file:
+            upload = file.read()
+        return HttpResponse(playable(upload), "audio/wav")
+    except FileNotFoundError:
+        return HttpResponse("The audio is no longer kept.", "text/plain", status=410)
+    except ProsodyError as error:
+        return HttpResponse(f"This recording cannot be played. {error}", "text/plain; charset=utf-8", status=422)
+
+
+def original(request: PlatformRequest, response_id: UUID) -> FileResponse | HttpResponse:
+    try:
+        return audio_attachment(find_response(request, response_id))
+    except FileNotFoundError:
+        return HttpResponse("The audio is no longer kept.", "text/plain", status=410)
+
+
+def textgrid(request: PlatformRequest, response_id: UUID) -> HttpResponse:
+    found = textgrid_attachment(find_response(request, response_id, *RESULT_RELATIONS))
+    return found or HttpResponse("The response has no analysis.", "text/plain", status=409)
+
+
+def erase(request: PlatformRequest, response_id: UUID) -> HttpResponse:
+    response = find_response(request, response_id)
+    if request.method != "POST":
+        return show(request, "erase", "Erase this response?", response=response, test_taker=response.test_taker)
+    erase_response(response)
+    logger.info("Response erased", extra={"response": response_id, "user": request.user.pk})
+    messages.success(request, "The response is erased.")
+    return go(request, "responses")
+
+
+def upload(request: PlatformRequest) -> HttpResponse:
+    form = UploadForm(request.platform, **posted(request))
+    if form.is_valid():
+        with refusals_shown(request):
+            response, _ = uploads.accept(request.platform, metadata={"source": "console"}, **form.cleaned_data)
+            return go(request, "response", response.pk)
+    return show(request, "try", "Try a recording", form=form)
