@@ -28,9 +28,9 @@ def _decode_numpy(_type: type, value: Any) -> np.ndarray:
     return np.frombuffer(array.data, array.dtype).reshape(array.shape)
 
 
-def to_bytes(value: object) -> bytes:
+def to_bytes(value: object, *, compression: int = 6) -> bytes:
     """Compressed MessagePack."""
-    return zlib.compress(msgspec.msgpack.encode(value, enc_hook=_encode_numpy))
+    return zlib.compress(msgspec.msgpack.encode(value, enc_hook=_encode_numpy), compression)
 
 
 def from_bytes(data: bytes, kind: type[T]) -> T:

@@ -1,5 +1,7 @@
 """Pitch and intensity from Praat, on a 10 ms grid."""
 
+from itertools import pairwise
+
 import numpy as np
 import parselmouth
 
@@ -13,6 +15,7 @@ _WIDEST_RANGE_HZ = (60.0, 700.0)
 _MARGIN_STEPS = 6
 _SHORTEST_VOICING_STEPS = 3
 _LOW_PASS = np.sinc(np.arange(-24, 25) * 2 * 3300 / SAMPLE_RATE) * np.hamming(49)
+_RUMBLE = np.sinc(np.arange(-200, 201) * 2 * 80 / (SAMPLE_RATE / 2)) * np.hamming(401)
 
 
 def track_pitch(samples: np.ndarray) -> Contour:
@@ -35,7 +38,7 @@ def track_intensity(samples: np.ndarray) -> Contour:
 
 
 def mend_octaves(hertz: np.ndarray) -> np.ndarray:
-    """Drop blips, and fold back stretches that leap about an octave away from the speaker's own pitch."""
+    """Fold back stretches that leap an octave away from the speaker's own pitch; drop blips and creak."""
     octaves = np.log2(hertz)
     for start, end in find_runs(np.isfinite(octaves)):
         if end - start < _SHORTEST_VOICING_STEPS:
@@ -46,15 +49,18 @@ def mend_octaves(hertz: np.ndarray) -> np.ndarray:
     values = octaves[voiced]
     centre = np.median(values)
     # A voice cannot move half an octave in 10 ms; across a gap it can move further.
-    leaps = np.abs(np.diff(values)) > np.minimum(0.45 + 0.025 * np.diff(voiced), 0.8)
-    pieces = np.split(values, np.flatnonzero(leaps) + 1)
-    for index, piece in enumerate(pieces):
+    leaps = np.flatnonzero(np.abs(np.diff(values)) > np.minimum(0.36 + 0.08 * np.diff(voiced), 0.9)) + 1
+    for start, end in pairwise([0, *leaps.tolist(), len(values)]):
+        piece = values[start:end]
         offset = np.median(piece) - centre
-        neighbours = [(pieces[index - 1][-1], piece[0])] if index else []
-        neighbours += [(pieces[index + 1][0], piece[-1])] if index + 1 < len(pieces) else []
-        shift = np.sign(offset)
-        if abs(offset) > 0.55 and len(piece) < 40 and any(abs(own - shift - other) < 0.35 for other, own in neighbours):
-            piece -= shift
+        if abs(offset) < 0.55 or len(piece) >= 40:
+            continue
+        steps = [piece[0] - values[start - 1]] if start else []
+        steps += [piece[-1] - values[end]] if end < len(values) else []
+        if len(piece) >= 5 and any(abs(step - np.sign(offset)) < 0.2 for step in steps):
+            piece -= np.sign(offset)
+        elif len(piece) < 12 and not 0 < offset < 0.8:
+            piece[:] = np.nan
     octaves[voiced] = values
     return np.exp2(octaves)
 
@@ -70,6 +76,7 @@ def _telephone_band(samples: np.ndarray, *, tame_peaks: bool = False) -> parselm
     margin = _MARGIN_STEPS * STEP_SAMPLES
     padded = np.pad(samples, (margin, margin + -len(samples) % STEP_SAMPLES))
     narrow = np.convolve(padded, (_LOW_PASS / _LOW_PASS.sum()).astype(np.float32), "same")[::2]
+    narrow = narrow - np.convolve(narrow, (_RUMBLE / _RUMBLE.sum()).astype(np.float32), "same")  # Mains hum, too.
     if tame_peaks:
         # Praat judges silence against the highest peak, which one knock on the microphone would set.
         peaks = np.sort(np.abs(narrow).reshape(-1, STEP_SAMPLES // 2).max(axis=1))

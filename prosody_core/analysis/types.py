@@ -11,6 +11,8 @@ from prosody_core.versions import ANALYSIS_VERSION
 
 SILENCE_SECONDS = 0.15
 LONG_PAUSE_SECONDS = 0.5
+UNCLEAR = "[unclear]"
+"""The text of a word that was heard but not recognised."""
 
 Tone = Literal["L-L%", "L-H%", "H-L%", "H-H%"]
 
@@ -32,7 +34,7 @@ class Word(Span):
     punctuation: str = ""
     """The mark that follows it in the transcript, if any."""
     confidence: float | None = None
-    """How well the sound fits the word's phones, 0 to 1."""
+    """How well the sound fits the word's phones, 0 to 1; None for `UNCLEAR`."""
 
 
 @dataclass(frozen=True)
@@ -118,6 +120,8 @@ class Analysis:
     snr_db: float | None = None
     evidence: dict[str, float] = field(default_factory=dict)
     """The recogniser's and the aligner's measures of their own certainty."""
+    copies: tuple[Span, ...] = ()
+    """Stretches that duplicate an earlier one, and are left out of the features."""
     flags: tuple[Notice, ...] = ()
     refusal: Notice | None = None
     """Why this is not an answer that can be scored."""

@@ -1,0 +1,97 @@
+"""Whether a recording is an answer at all, and what is doubtful about one that is."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from prosody_core.analysis.listening import Heard
+from prosody_core.analysis.types import Analysis
+from prosody_core.analysis.windows import SPEECH_DB
+from prosody_core.errors import Notice
+from prosody_core.text.transcript import Token
+
+SILENT = Notice("silent", "We heard nothing. Check that the microphone is on, then record again.")
+NOT_SPEECH = Notice(
+    "not_speech", "We heard sound but no speech. Find a quiet place, speak near the microphone and record again."
+)
+LOOPED = Notice("looped", "The recording repeats one short sound. Record a full answer in your own words.")
+NOT_ENGLISH = Notice("not_english", "This does not sound like English. Record your answer again, in English.")
+
+CLIPPING = Notice("clipping", "The recording is so loud that it is distorted.")
+HEAVY_NOISE = Notice("heavy_noise", "Background noise is almost as loud as the speech.")
+REPEATED_PASSAGE = Notice("repeated_passage", "A passage occurs more than once. It was counted once.")
+SECOND_VOICE = Notice("second_voice", "More than one person seems to speak. All of the speech was scored.")
+TRANSCRIPT_MISMATCH = Notice(
+    "transcript_mismatch", "The supplied transcript does not fit the recording, so the recognised words were used."
+)
+UNCLEAR_SPEECH = Notice("unclear_speech", "Much of the speech could not be recognised as English words.")
+
+_SILENT_BELOW_DB = 26  # Praat's scale: 68 dB under full scale.
+_CLIPPED_SHARE = 0.005
+_HEAVY_NOISE_SNR_DB = 15
+_FASTEST_WORDS_PER_SECOND = 8
+_VOICES_APART_SEMITONES = 5.5
+
+
+def screen(analysis: Analysis, heard: Heard) -> Analysis:
+    analysis = replace(analysis, snr_db=_signal_to_noise(analysis))
+    refusal = _refusal(analysis, heard)
+    return replace(
+        analysis, refusal=refusal, flags=analysis.flags + (() if refusal else tuple(_doubts(analysis, heard)))
+    )
+
+
+def could_have_been_said(tokens: Sequence[Token], analysis: Analysis) -> bool:
+    """A quick bound, which also keeps a huge transcript from costing time."""
+    return 0 < len(tokens) <= 10 + _FASTEST_WORDS_PER_SECOND * sum(run.duration for run in analysis.runs())
+
+
+def transcript_fits(evidence: dict[str, float]) -> bool:
+    return True
+
+
+def _refusal(analysis: Analysis, heard: Heard) -> Notice | None:
+    if (
+        analysis.intensity.values.max(initial=-np.inf) - 20 * np.log10(heard.gain) < _SILENT_BELOW_DB
+        and not analysis.words
+    ):
+        return SILENT
+    if not analysis.words:
+        return NOT_SPEECH
+    return None
+
+
+def _doubts(analysis: Analysis, heard: Heard) -> Iterator[Notice]:
+    yield from heard.flags
+    if heard.clipped_share > _CLIPPED_SHARE:
+        yield CLIPPING
+    if analysis.snr_db is not None and analysis.snr_db < _HEAVY_NOISE_SNR_DB:
+        yield HEAVY_NOISE
+    if sum(copy.duration for copy in analysis.copies) > 1.5:
+        yield REPEATED_PASSAGE
+    if _has_second_voice(analysis):
+        yield SECOND_VOICE
+
+
+def _signal_to_noise(analysis: Analysis) -> float | None:
+    """The louder vowels against the quietest moments in and just around the speech."""
+    if analysis.speech is None:
+        return None
+    decibels = analysis.intensity.between(analysis.speech.start - 0.2, analysis.speech.end + 0.2)
+    return round(min(60.0, SPEECH_DB - float(np.percentile(decibels, 7))), 1)
+
+
+def _has_second_voice(analysis: Analysis) -> bool:
+    """Whether whole runs of speech fall into two pitch registers. Two like voices pass unnoticed."""
+    runs = [
+        hertz[np.isfinite(hertz)] for run in analysis.runs() if len(hertz := analysis.pitch.between(run.start, run.end))
+    ]
+    levels = sorted((12 * float(np.log2(np.median(hertz))), len(hertz)) for hertz in runs if len(hertz) >= 40)
+    for split in range(1, len(levels)):
+        (low, low_steps), (high, high_steps) = (np.array(part).T for part in (levels[:split], levels[split:]))
+        apart = np.average(high, weights=high_steps) - np.average(low, weights=low_steps)
+        enough = min(low_steps.sum(), high_steps.sum()) > max(150, 0.1 * (low_steps.sum() + high_steps.sum()))
+        if enough and apart > _VOICES_APART_SEMITONES and apart > 2.5 * (low.std() + high.std()):
+            return True
+    return False

@@ -1,0 +1,61 @@
+"""Which syllables stand out, by rule: no labelled corpus is needed."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from prosody_core.analysis.types import UNCLEAR, Contour, Syllable, Word
+from prosody_core.text.function_words import FUNCTION_WORDS
+
+_NEIGHBOURS = 5
+_STRESSED_ABOVE = 0.35
+_CUE_WEIGHTS = (0.10, 0.10, 0.8)
+"""Per decibel, per semitone, and per doubling of the vowel's length."""
+_OPEN_VOWELS = ("AA", "AE", "AO", "AW", "AY", "OW", "OY", "EY")
+
+
+def mark_stress(
+    syllables: Sequence[Syllable], words: Sequence[Word], pitch: Contour, intensity: Contour, phrase_ends: Sequence[int]
+) -> list[Syllable]:
+    """A syllable is judged against its neighbours, so that pace and declination do not count."""
+    if not syllables:
+        return []
+    cues = np.array([_cues(syllable, pitch, intensity) for syllable in syllables])
+    cues[phrase_ends, 2] -= 0.5  # Any syllable is longer at the end of a phrase.
+    known = np.isfinite(cues)
+    cues[~known] = 0
+    nearby = np.ones(2 * _NEIGHBOURS + 1)
+    sums, counts = (
+        np.column_stack([np.convolve(column, nearby)[_NEIGHBOURS:-_NEIGHBOURS] for column in table.T])
+        for table in (cues, known)
+    )
+    contrasts = np.where(known, cues - sums / np.maximum(counts, 1), 0).clip((-15, -6, -1.5), (15, 6, 1.5))
+    prominence = contrasts @ _CUE_WEIGHTS + [_expectation(syllable, words) for syllable in syllables]
+    return [
+        replace(syllable, stressed=value > _STRESSED_ABOVE, prominence=round(value, 3))
+        for syllable, value in zip(syllables, prominence.tolist(), strict=True)
+    ]
+
+
+def _cues(syllable: Syllable, pitch: Contour, intensity: Contour) -> tuple[float, float, float]:
+    vowel = syllable.nucleus
+    hertz = pitch.between(vowel.start, vowel.end)
+    voiced = hertz[np.isfinite(hertz)]
+    # Open vowels are louder and longer by nature.
+    is_open = vowel.symbol[:2] in _OPEN_VOWELS
+    return (
+        float(intensity.between(vowel.start, vowel.end).max()) - 1.5 * is_open,
+        12 * float(np.log2(voiced).mean()) if len(voiced) else np.nan,
+        float(np.log2(vowel.duration)) - 0.3 * is_open,
+    )
+
+
+def _expectation(syllable: Syllable, words: Sequence[Word]) -> float:
+    """What the dictionary expects. A learner can overrule it by sound alone."""
+    text = words[syllable.nucleus.word].text
+    if text == UNCLEAR:
+        return 0.0
+    if text in FUNCTION_WORDS:
+        return -0.8
+    return {"1": 0.3, "2": -0.3, "0": -0.9}[syllable.nucleus.symbol[-1]]

@@ -1,0 +1,84 @@
+"""Where phrases end, and on which boundary tone, by rule."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from prosody_core.analysis.pauses import ends_phrase
+from prosody_core.analysis.timeline import Spoken
+from prosody_core.analysis.types import LONG_PAUSE_SECONDS, SILENCE_SECONDS, Contour, Phone, Syllable, Tone
+
+_SONORANTS = frozenset(("M", "N", "NG", "L", "R", "W", "Y"))
+_HEAD_SYLLABLES = 7
+_FEWEST_STEPS = 4
+_ENDING_STEPS = 3
+# In semitones.
+_RISE = 1.5
+_ABOVE_EARLIER_PEAK = 0.5
+_DIP = 2.0
+_LEVEL = 1.2
+_HIGH_STEP = 2.0
+
+
+def find_phrase_ends(words: Sequence[Spoken], syllables: Sequence[Syllable]) -> list[int]:
+    """Indices of the syllables that end a phrase: by a long pause, or by wording and timing together."""
+    if not syllables:
+        return []
+    usual = float(np.median([syllable.duration for syllable in syllables]))
+    ends = []
+    for index, (syllable, following) in enumerate(pairwise(syllables)):
+        word, next_word = words[syllable.nucleus.word], words[following.nucleus.word]
+        if word is next_word:
+            continue
+        gap = next_word.start - word.end
+        lengthened = syllable.duration > 1.5 * usual
+        if ends_phrase(word, next_word):
+            is_end = (
+                gap > SILENCE_SECONDS or word.punctuation in (".", "?", "!") or (lengthened and word.punctuation != "")
+            )
+        else:
+            is_end = gap > LONG_PAUSE_SECONDS or (gap > SILENCE_SECONDS and lengthened)
+        if is_end:
+            ends.append(index)
+    return [*ends, len(syllables) - 1]
+
+
+def mark_tones(
+    syllables: Sequence[Syllable], phones: Sequence[Phone], phrase_ends: Sequence[int], pitch: Contour
+) -> list[Syllable]:
+    # Pitch in and just after an obstruent is the consonant's doing, not the tune's.
+    melody = np.full(len(pitch.values), np.nan)
+    for phone in phones:
+        if phone.is_vowel or phone.symbol in _SONORANTS:
+            steps = slice(round(phone.start / pitch.step), round(phone.end / pitch.step))
+            melody[steps] = 12 * np.log2(pitch.values[steps])
+    contour = Contour(melody)
+    voiced = melody[np.isfinite(melody)]
+    usual = float(np.median(voiced)) if len(voiced) else 0.0
+    marked = list(syllables)
+    for before, end in pairwise([-1, *phrase_ends]):
+        phrase = syllables[before + 1 : end + 1]
+        nucleus = next((syllable for syllable in phrase[:-4:-1] if syllable.nucleus.symbol[-1] == "1"), phrase[-1])
+        head = contour.between(phrase[max(0, len(phrase) - _HEAD_SYLLABLES)].start, nucleus.start)
+        tail = contour.between(nucleus.start, phrase[-1].end)
+        marked[end] = replace(marked[end], tone=classify_tone(head[np.isfinite(head)], tail[np.isfinite(tail)], usual))
+    return marked
+
+
+def classify_tone(head: np.ndarray, tail: np.ndarray, usual: float) -> Tone:
+    """From the voiced semitones before and after the last accent begins, and the speaker's median."""
+    if len(tail) < _FEWEST_STEPS:
+        return "L-L%"  # Voicing dies away in creak at the bottom of the range, not at the top.
+    tail = np.median(sliding_window_view(np.pad(tail, 2, "edge"), 5), axis=1)
+    ending = tail[-_ENDING_STEPS:].mean()
+    trough = int(tail.argmin())
+    fall, rise = tail[: trough + 1].max() - tail[trough], ending - tail[trough]
+    earlier_peak = np.percentile(head, 90) if len(head) >= _FEWEST_STEPS else usual
+    if rise > _RISE and tail[trough:].max() - ending < rise:
+        return "H-H%" if ending - earlier_peak > _ABOVE_EARLIER_PEAK and fall < _DIP else "L-H%"
+    if tail.max() - ending < _LEVEL and ending > usual - _LEVEL:
+        return "H-H%" if ending - earlier_peak > _HIGH_STEP else "H-L%"
+    return "L-L%"

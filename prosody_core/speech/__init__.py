@@ -1,0 +1,1 @@
+"""The speech front end: one encoder pass gives the transcript, the phones and the scoring vectors."""

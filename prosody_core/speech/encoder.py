@@ -1,0 +1,54 @@
+"""Whisper's encoder, on a window of any length up to `LONGEST_WINDOW_SECONDS`."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from prosody_core.speech.weights import converted_folder, open_session
+
+LONGEST_WINDOW_SECONDS = 22
+LAYERS = ("stem", "layers.1", "layers.2", "layers.3", "layers.4", "output")
+WIDTH = 512
+
+_FRAME_SAMPLES = 320
+_POSITIONS = 1500
+# The decoder loops unless silence runs on to the 30 s mark. A few silent frames, given positions
+# spread out to that mark, serve as well as the full padding at a fraction of its cost.
+_NEAR_PADDING = 25
+_FAR_PADDING = 110
+_TAPER = np.hanning(401)[:-1].astype(np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Encoded:
+    layers: np.ndarray
+    """(20 ms frames, `LAYERS`, width), each vector standardised."""
+    output: np.ndarray
+    """What the decoder listens to, padding included."""
+
+
+class Encoder:
+    def __init__(self) -> None:
+        self._session = open_session("encoder")
+        self._mel_filters = np.load(converted_folder() / "mel_filters.npy")
+
+    def encode(self, samples: np.ndarray) -> Encoded:
+        """`samples` is at 16 kHz and a whole number of 20 ms frames."""
+        frames = len(samples) // _FRAME_SAMPLES
+        near = frames + _NEAR_PADDING
+        positions = np.r_[np.arange(near), np.linspace(near, _POSITIONS - 1, _FAR_PADDING).astype(np.int64)]
+        mel = self._log_mel(samples, columns=2 * len(positions))
+        outputs = self._session.run(LAYERS, {"mel": mel[None], "positions": positions})
+        layers = np.stack([output[0, :frames] for output in outputs], axis=1)
+        layers -= layers.mean(axis=2, keepdims=True)
+        layers /= np.sqrt(np.einsum("flw,flw->fl", layers, layers) / layers.shape[2])[..., None]
+        return Encoded(layers, outputs[-1])
+
+    def _log_mel(self, samples: np.ndarray, *, columns: int) -> np.ndarray:
+        # Padded so that column i is centred on the analysis's 10 ms frame i.
+        slices = sliding_window_view(np.pad(samples, 120), len(_TAPER))[::160]
+        spectrum = np.fft.rfft(slices * _TAPER)
+        power = self._mel_filters @ (spectrum.real**2 + spectrum.imag**2).T
+        level = np.log10(np.pad(power, ((0, 0), (0, columns - len(slices)))) + 1e-10)
+        return (np.maximum(level, level.max() - 8) + 4) / 4

@@ -1,0 +1,58 @@
+"""A small network on the encoder's frames that says, every 10 ms, which phone is being spoken."""
+
+from dataclasses import dataclass
+from importlib.resources import files
+
+import numpy as np
+from safetensors.numpy import load
+
+from prosody_core.speech.phones import CLASSES, PARTS, PHONES, VOWELS
+
+INPUT_LAYERS = 5
+DILATIONS = (1, 2, 1)
+WEIGHTS_FILE = "phone-head.safetensors"
+
+
+@dataclass(frozen=True, eq=False)
+class PhoneScores:
+    """Log probabilities, (10 ms steps, `CLASSES`)."""
+
+    any_accent: np.ndarray
+    """Fitted on learners too, and so the one to align with."""
+    native: np.ndarray
+    """Fitted on native speech only, and so the one to compare with."""
+
+
+class PhoneHead:
+    def __init__(self) -> None:
+        stored = load((files("prosody_core") / "data" / WEIGHTS_FILE).read_bytes())
+        self._weights = {name: value.astype(np.float32) for name, value in stored.items()}
+        self.log_priors = self._weights["log_priors"]
+
+    def classify(self, layers: np.ndarray) -> PhoneScores:
+        hidden = np.maximum(self._linear(layers[:, :INPUT_LAYERS].reshape(len(layers), -1), "project"), 0)
+        for index, reach in enumerate(DILATIONS):
+            padded = np.pad(hidden, ((reach, reach), (0, 0)))
+            context = np.hstack([padded[: -2 * reach], hidden, padded[2 * reach :]])
+            hidden = hidden + np.maximum(self._linear(context, f"blocks.{index}"), 0)
+        return PhoneScores(self._log_probabilities(hidden, "any_accent"), self._log_probabilities(hidden, "native"))
+
+    def _linear(self, inputs: np.ndarray, name: str) -> np.ndarray:
+        return np.asarray(inputs @ self._weights[f"{name}.weight"].T + self._weights[f"{name}.bias"])
+
+    def _log_probabilities(self, hidden: np.ndarray, name: str) -> np.ndarray:
+        logits = self._linear(hidden, name).reshape(-1, CLASSES)
+        logits -= logits.max(axis=1, keepdims=True)
+        return np.asarray(logits - np.log(np.exp(logits).sum(axis=1, keepdims=True)))
+
+
+def phone_probabilities(log_probabilities: np.ndarray) -> np.ndarray:
+    """(steps, `PHONES`), with each phone's parts added up and silence left out."""
+    return np.asarray(np.exp(log_probabilities[:, 1:]).reshape(-1, len(PHONES), PARTS).sum(axis=2))
+
+
+def find_vowels(log_probabilities: np.ndarray) -> np.ndarray:
+    """The steps at which a vowel is at its middle, found with no transcript."""
+    middles = np.exp(log_probabilities[:, 2 : PARTS * len(VOWELS) : PARTS]).sum(axis=1)
+    inside = np.convolve(middles, np.ones(3) / 3)[1:-1] > 0.3
+    return np.flatnonzero(np.diff(inside, prepend=False, append=False)).reshape(-1, 2).sum(axis=1) // 2

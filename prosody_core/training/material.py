@@ -1,0 +1,91 @@
+"""What the default model is fitted on: each speaker's rated clips, and altered copies of them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
+
+import numpy as np
+
+from prosody_core.analysis.analyse import interpret
+from prosody_core.analysis.types import Analysis
+from prosody_core.audio.recording import SAMPLE_RATE
+from prosody_core.training import manipulations
+from prosody_core.training.channels import random_channel
+from prosody_core.training.corpus import RatedClip
+from prosody_core.training.listening_cache import ListeningCache
+
+Kind = Literal["rated", "transcribed", "channel", "joined", "flattened", "equalised", "paused", "raced"]
+Alteration = Callable[[np.ndarray, Analysis, np.random.Generator], np.ndarray]
+
+GOOD_RATING = 8
+_JOINED_SIZES = (3, 5, 12)
+_ALTERED_PER_SPEAKER = 3
+
+
+@dataclass(frozen=True)
+class Take:
+    kind: Kind
+    sources: tuple[int, ...]
+    """Which of the speaker's clips it was made from."""
+    analysis: Analysis
+
+
+_ALTERATIONS: dict[Kind, Alteration] = {
+    "flattened": lambda samples, analysis, _: manipulations.flatten_pitch(samples, analysis),
+    "equalised": lambda samples, analysis, _: manipulations.equalise_syllables(samples, analysis),
+    "paused": lambda samples, analysis, rng: manipulations.insert_pauses(
+        samples, analysis, rng, per_word=rng.uniform(0.2, 0.5), seconds=rng.uniform(0.4, 1.1)
+    ),
+    "raced": lambda samples, analysis, rng: manipulations.race(samples, analysis, speed=rng.uniform(1.5, 2.2)),
+}
+
+
+def make_takes(clips: Sequence[RatedClip], cache: ListeningCache) -> Iterator[Take]:
+    """`clips` are one speaker's."""
+    originals: dict[int, Analysis] = {}
+    for index, clip in enumerate(clips):
+        heard = cache.file(clip.path)
+        analysis = interpret(heard)
+        if analysis.words:
+            originals[index] = analysis
+            yield Take("rated", (index,), analysis)
+            yield Take("transcribed", (index,), interpret(heard, transcript=clip.text))
+
+    def alter(kind: Kind, index: int, change: Alteration) -> Take:
+        clip = clips[index]
+        heard = cache.sound(f"{kind} {clip.path.name}", lambda rng: change(clip.samples(), originals[index], rng))
+        return Take(kind, (index,), interpret(heard))
+
+    for index in list(originals)[::2]:
+        yield alter("channel", index, lambda samples, _, rng: random_channel(samples, rng))
+    good = [index for index in originals if clips[index].delivery >= GOOD_RATING and len(originals[index].words) > 3]
+    for offset, (kind, change) in enumerate(_ALTERATIONS.items()):
+        for index in np.roll(good, -offset * _ALTERED_PER_SPEAKER)[:_ALTERED_PER_SPEAKER].tolist():
+            yield alter(kind, index, change)
+
+    # Like ratings go together, as they would within one answer.
+    by_rating = sorted(originals, key=lambda index: clips[index].delivery)
+    sizes = np.random.default_rng(list(clips[0].speaker.encode())).permutation(_JOINED_SIZES)
+    for group in filter(len, np.split(by_rating, np.cumsum(sizes)[:-1])):
+        parts = [(clips[index], originals[index]) for index in group]
+        heard = cache.sound(f"joined {[clip.path.name for clip, _ in parts]}", partial(_join_on_any_channel, parts))
+        yield Take("joined", tuple(group.tolist()), interpret(heard))
+
+
+def join_clips(parts: Sequence[tuple[RatedClip, Analysis]], rng: np.random.Generator) -> np.ndarray:
+    """One long answer, with ordinary pauses between its sentences."""
+    pieces, gaps = [], []
+    for clip, analysis in parts:
+        samples, speech = clip.samples(), analysis.speech
+        assert speech is not None
+        pieces.append(
+            samples[max(0, round((speech.start - 0.1) * SAMPLE_RATE)) : round((speech.end + 0.1) * SAMPLE_RATE)]
+        )
+        gaps.append(manipulations.room_tone(samples, rng, seconds=rng.uniform(0.1, 0.8)))
+    return manipulations.join(pieces, gaps[:-1])
+
+
+def _join_on_any_channel(parts: Sequence[tuple[RatedClip, Analysis]], rng: np.random.Generator) -> np.ndarray:
+    samples = join_clips([parts[index] for index in rng.permutation(len(parts))], rng)
+    return random_channel(samples, rng) if rng.random() < 0.4 else samples
