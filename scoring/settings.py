@@ -55,7 +55,7 @@ STORAGES = {
 # Work
 
 WORKERS = env.number("WORKERS", min(usable_cores(), 4))
-ANALYSIS_TIME_LIMIT = env.number("ANALYSIS_TIME_LIMIT", 240)
+ANALYSIS_TIME_LIMIT = env.number("ANALYSIS_TIME_LIMIT", 600)
 JOB_LEASE_SECONDS = env.number("JOB_LEASE_SECONDS", 45, low=3)
 DETECTORS = env.text("DETECTORS")
 RESCORE_HOUR = env.number("RESCORE_HOUR", 2, low=0, high=23)
@@ -108,6 +108,7 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "scoring.console.middleware.protect_console",
     "api.logins.throttle_logins",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
@@ -145,7 +146,6 @@ REST_FRAMEWORK = {
     "DEFAULT_PARSER_CLASSES": ["api.parsers.BoundedJSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "api.parsers.IgnoreAccept",
-    "DEFAULT_METADATA_CLASS": None,
     "DEFAULT_SCHEMA_CLASS": "api.schema.Schema",
     "EXCEPTION_HANDLER": "api.problems.handle_exception",
 }
@@ -156,7 +156,6 @@ SPECTACULAR_SETTINGS = {
     "OAS_VERSION": "3.1.0",
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "COMPONENT_SPLIT_REQUEST": True,
-    "SERVE_INCLUDE_SCHEMA": False,
     "SERVE_AUTHENTICATION": [],
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",

@@ -20,6 +20,9 @@ from scoring.jobs import child
 
 logger = logging.getLogger(__name__)
 
+DECODING_SECONDS = 60
+SPARE_SECONDS = 30
+
 TIMED_OUT = Notice("analysis_timed_out", "The analysis took too long. This is a fault of the service.")
 CRASHED = Notice("analysis_crashed", "The analysis stopped unexpectedly. This is a fault of the service.")
 WENT_WRONG = Notice("analysis_error", "The analysis went wrong. This is a fault of the service.")
@@ -66,20 +69,28 @@ class Analyser:
 
     def analyse(self, request: child.Request, still_wanted: Callable[[], bool]) -> tuple[Measurement, Any]:
         """The measurement, and the optional analyses' results. A thread asks `still_wanted` every few seconds."""
-        measurement = self.run(still_wanted, child.measure, request, settings.DETECTORS)
-        if not (request.analyses and measurement.analysis):
-            return measurement, None
+        duration = self.run(still_wanted, DECODING_SECONDS, child.decode, request)
+        if isinstance(duration, Notice):
+            return Measurement(refusal=duration), None
+        # Many times what it needs, yet short enough that a hang on a usual answer frees the worker soon.
+        seconds = SPARE_SECONDS + duration
+        measurement, states = self.run(still_wanted, seconds, child.measure, settings.DETECTORS), None
         try:
-            return measurement, self.run(still_wanted, child.describe_states)
+            if request.analyses:
+                states = self.run(still_wanted, seconds, child.describe_states)
         except AnalysisError as error:
             logger.error("An optional analysis failed", extra={"code": error.reason.code, "exception": error.trace})
             return measurement, {"utterances": [], "error": asdict(error.reason)}
+        with suppress(AnalysisError):
+            self.run(still_wanted, SPARE_SECONDS, child.forget)
+        return measurement, states
 
-    def run(self, still_wanted: Callable[[], bool], function: Callable[..., Any], *arguments: Any) -> Any:
-        watch = _Watch(self.process, still_wanted)
+    def run(self, still_wanted: Callable[[], bool], seconds: float, function: Callable, *arguments: Any) -> Any:
+        seconds = min(seconds, settings.ANALYSIS_TIME_LIMIT)
+        watch = _Watch(self.process, still_wanted, seconds)
         watch.start()
         try:
-            value, trace = self.process.run(child.guarded, function, *arguments, seconds=settings.ANALYSIS_TIME_LIMIT)
+            value, trace = self.process.run(child.guarded, function, *arguments, seconds=seconds)
         except WorkerError as error:
             raise watch.verdict or AnalysisError(TIMED_OUT if error.code == "timed_out" else CRASHED) from None
         finally:
@@ -95,18 +106,18 @@ class Analyser:
 class _Watch(Thread):
     """Keeps the lease while the process works, and ends the process once its work is no longer wanted."""
 
-    def __init__(self, process: Worker, still_wanted: Callable[[], bool]) -> None:
+    def __init__(self, process: Worker, still_wanted: Callable[[], bool], seconds: float) -> None:
         super().__init__(daemon=True)
         self.process, self.still_wanted = process, still_wanted
+        # The process's own limit starts once it has read the request, which a frozen one never does.
+        self.deadline = time.monotonic() + seconds
         self.finished = Event()
         self.verdict: Exception | None = None
 
     def run(self) -> None:
-        # The process's own limit starts once it has read the request, which a frozen one never does.
-        deadline = time.monotonic() + settings.ANALYSIS_TIME_LIMIT
         try:
             while not self.verdict and not self.finished.wait(min(settings.JOB_LEASE_SECONDS / 3, 3)):
-                if time.monotonic() > deadline:
+                if time.monotonic() > self.deadline:
                     self.verdict = AnalysisError(TIMED_OUT)
                 elif not self.still_wanted():
                     self.verdict = JobWithdrawnError()

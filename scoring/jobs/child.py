@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from prosody_core.analysis.types import Analysis
+from prosody_core.errors import Notice, UnscorableError
 from prosody_core.result import Measurement
 from scoring.logs import describe_exception
 
@@ -24,9 +24,8 @@ class Request:
     allow_sensitive: bool = False
 
 
-_awaiting_states: list[tuple[Request, Analysis]] = []
-"""The optional analyses are a second call, so that their faults cannot cost the score. They need the encoder's frames,
-which are too large to send back and forth."""
+_job: dict[str, Any] = {}
+"""What each step leaves for the next, being too large to send back and forth. Each step has its own time limit."""
 
 
 def prepare(detectors_path: str) -> None:
@@ -53,23 +52,37 @@ def guarded(function: Callable[..., Any], *arguments: Any) -> tuple[Any, str | N
         return None, describe_exception(error)
 
 
-def measure(request: Request, detectors_path: str) -> Measurement:
-    from prosody_core import pipeline
+def decode(request: Request) -> float | Notice:
+    """The recording's length in seconds, or why it cannot be read."""
+    from prosody_core.audio import decode
 
-    measurement = pipeline.measure(request.audio, transcript=request.transcript, detectors=_detectors(detectors_path))
-    if measurement.analysis is None:
-        return measurement
-    _awaiting_states[:] = [(request, measurement.analysis)] if request.analyses else []
-    return replace(measurement, analysis=replace(measurement.analysis, frames=None))
+    try:
+        _job.update(request=request, recording=decode.decode(request.audio))
+    except UnscorableError as error:
+        return error.reason
+    return _job["recording"].duration
+
+
+def measure(detectors_path: str) -> Measurement:
+    from prosody_core.analysis.analyse import analyse
+    from prosody_core.pipeline import measure_analysis
+
+    analysis = analyse(_job["recording"], transcript=_job["request"].transcript, detectors=_detectors(detectors_path))
+    _job["analysis"] = analysis
+    return replace(measure_analysis(analysis), analysis=replace(analysis, frames=None))
 
 
 def describe_states() -> dict[str, Any]:
-    from prosody_core.audio.decode import decode
     from prosody_core.states import describe
     from prosody_core.states.classifier import Classifier
 
-    request, analysis = _awaiting_states.pop()
+    request = _job["request"]
     classifiers = [Classifier.from_json(data) for data in request.classifiers]
     return describe.describe_states(
-        analysis, decode(request.audio), request.analyses, classifiers, allow_restricted=request.allow_sensitive
+        _job["analysis"], _job["recording"], request.analyses, classifiers, allow_restricted=request.allow_sensitive
     )
+
+
+def forget() -> None:
+    """An idle process holds nobody's voice."""
+    _job.clear()

@@ -51,7 +51,8 @@ def claim() -> Job | None:
 
 
 def _next_in_turn(priority: int) -> int | None:
-    oldest = waiting().filter(priority=priority, platform=OuterRef("pk")).order_by("pk").values("pk")[:1]
+    # Ordered by id, PostgreSQL might walk the primary key through one platform's whole backlog for each idle platform.
+    oldest = waiting().filter(priority=priority, platform=OuterRef("pk")).order_by("created_at").values("pk")[:1]
     platforms = Platform.objects.annotate(job=Subquery(oldest)).filter(job__isnull=False)
     return platforms.order_by("last_served_at").values_list("job", flat=True).first()
 

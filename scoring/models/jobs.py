@@ -25,7 +25,7 @@ class Job(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
-        indexes = [models.Index(fields=["priority", "platform", "id"], name="job_in_turn")]
+        indexes = [models.Index(fields=["priority", "platform", "created_at"], name="job_in_turn")]
 
     def __str__(self) -> str:
         return f"Job for {self.response_id}"
