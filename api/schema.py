@@ -1,8 +1,12 @@
 """What every operation of the OpenAPI schema shares."""
 
+from functools import cache
 from typing import Any
 
+from django.http import HttpRequest, JsonResponse
+from django.views.decorators.http import require_safe
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.utils import OpenApiResponse
 
@@ -47,6 +51,17 @@ class Schema(AutoSchema):
     def _map_basic_serializer(self, serializer: Any, direction: Any) -> dict:
         schema = super()._map_basic_serializer(serializer, direction)
         return schema | {"additionalProperties": False} if isinstance(serializer, Strict) else schema
+
+
+@cache
+def _document() -> dict[str, Any]:
+    return SchemaGenerator().get_schema(public=True)
+
+
+@require_safe
+def serve(request: HttpRequest) -> JsonResponse:
+    """Built once: it needs no key, and building it is slow."""
+    return JsonResponse(_document())
 
 
 class KeyScheme(OpenApiAuthenticationExtension):

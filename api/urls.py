@@ -1,8 +1,8 @@
 from django.urls import include, path, re_path
 from django.views.generic import RedirectView
-from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerView
+from drf_spectacular.views import SpectacularSwaggerView
 
-from api import problems
+from api import problems, schema
 from api.views import downloads, ratings, responses, takers, webhooks
 
 version_1 = [
@@ -26,7 +26,7 @@ version_1 = [
 
 urlpatterns = [
     path("api/v1/", include(version_1)),
-    path("api/schema/", SpectacularJSONAPIView.as_view(), name="schema"),
+    path("api/schema/", schema.serve, name="schema"),
     path("api/docs/", SpectacularSwaggerView.as_view(url_name="schema", title="Prosodist API")),
     re_path("^api/v1/", problems.no_such_route),
     path("admin/", include("scoring.console.urls")),

@@ -12,6 +12,7 @@ Scores the delivery of spoken English: fluency, intonation and rhythm.
 With no server or set-up:
   score            score files or folders
   analyse          questions, intonation coding and other speaker-state analyses
+  fit_detectors    fit stress and tone detectors to ToBI TextGrids
   train_classifier fit a speaker-state classifier to labelled clips
 
 Running the service:
@@ -21,6 +22,8 @@ Running the service:
   scheduler        run the scheduler, which sends webhooks and does the periodic jobs
   migrate          bring the database up to date
   check            check the settings (--deploy: for production)
+  backup           copy the database and audio to a folder
+  restore          fill an empty installation from a backup
 
 Managing it:
   create_platform  add a platform and print its API key
@@ -35,7 +38,7 @@ Managing it:
 
 Settings are PROSODIST_* environment variables. `prosodist help` lists Django's commands too.
 """
-STANDALONE = {"score", "analyse", "train_classifier", "train", "evaluate"}
+STANDALONE = {"score", "analyse", "fit_detectors", "train_classifier", "train", "evaluate"}
 
 
 def main() -> None:

@@ -1,7 +1,9 @@
 """Erasing people's data on request, and audio when its time is up."""
 
 import logging
+import sqlite3
 from collections.abc import Iterable
+from contextlib import closing
 from datetime import timedelta
 
 from django.conf import settings
@@ -38,14 +40,15 @@ def _erase(responses: QuerySet[Response]) -> None:
     # Everything else cascades. A worker that holds one of the jobs finds its lease gone, and stores nothing.
     _discard_audio(responses.exclude(audio_name="").values_list("audio_name", flat=True))
     responses.only("pk").delete()
-    transaction.on_commit(_empty_write_ahead_log)
+    transaction.on_commit(empty_write_ahead_log, robust=True)
 
 
-def _empty_write_ahead_log() -> None:
+def empty_write_ahead_log() -> None:
     """SQLite overwrites deleted rows, but its log would keep old copies of them."""
-    if connection.vendor == "sqlite" and not connection.in_atomic_block:
-        with connection.cursor() as cursor:
-            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    if connection.vendor == "sqlite":
+        # It holds up writers while it waits for readers, so it gives up soon. The scheduler tries again each minute.
+        with closing(sqlite3.connect(connection.settings_dict["NAME"], timeout=0.5)) as database:
+            database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def _discard_audio(names: Iterable[str]) -> None:

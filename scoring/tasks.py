@@ -50,5 +50,6 @@ def sweep() -> None:
 @app.task(expires=60)
 def tidy() -> None:
     erasure.expire_audio()
+    erasure.empty_write_ahead_log()
     sender.prune_log()
     SessionStore.clear_expired()

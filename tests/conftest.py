@@ -1,10 +1,13 @@
 import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from importlib.resources import files
 from ipaddress import ip_network
 from pathlib import Path
+from threading import Barrier
 
 import pytest
+from django.db import connection
 from django.test import Client
 from hypothesis import settings as hypothesis_settings
 
@@ -114,3 +117,33 @@ def hook(platform, settings):
     with receiver() as server:
         server.endpoint = platform.webhooks.create(url=server.url)
         yield server
+
+
+@pytest.fixture
+def stored_audio(settings, tmp_path):
+    """Gives the test an audio folder of its own. Call it for the files that are there."""
+    folder = tmp_path / "audio"
+    settings.STORAGES = settings.STORAGES | {
+        "default": settings.STORAGES["default"] | {"OPTIONS": {"location": folder}}
+    }
+    return lambda: [path for path in folder.rglob("*") if path.is_file()]
+
+
+@pytest.fixture
+def together(transactional_db):
+    """Call it with functions to run them at the same moment, each on its own database connection."""
+
+    def run(*functions):
+        start = Barrier(len(functions))
+
+        def call(function):
+            try:
+                start.wait()
+                return function()
+            finally:
+                connection.close()
+
+        with ThreadPoolExecutor(len(functions)) as pool:
+            return list(pool.map(call, functions))
+
+    return run

@@ -26,7 +26,7 @@ def free_port():
 
 
 def eventually(condition, seconds=120):
-    """The first true value of `condition()`. The limit is long, for slow machines; it costs nothing when all is well."""
+    """The first true value of `condition()`. The limit is long, for slow machines."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "gave up waiting"
@@ -41,6 +41,7 @@ class Stack:
         self.folder, self.port, self.processes = Path(folder), free_port(), []
         self.url = f"http://127.0.0.1:{self.port}"
         self.log = self.folder / "log.txt"
+        self.manage = MANAGE
         self.server_url = os.environ.get("PROSODIST_TEST_DATABASE_URL")
         self.database = f"prosodist_{uuid4().hex}"
         defaults = {"DATA_DIR": self.folder / "data", "WORKERS": 1}
@@ -66,12 +67,14 @@ class Stack:
                 connection.execute(statement)
 
     def run(self, *arguments):
-        return subprocess.run([*MANAGE, *arguments], env=self.environment, capture_output=True, text=True, timeout=300)
+        return subprocess.run(
+            [*self.manage, *arguments], env=self.environment, capture_output=True, text=True, timeout=300
+        )
 
     def start(self, *arguments):
         with self.log.open("a") as log:
             process = subprocess.Popen(
-                [*MANAGE, *arguments], env=self.environment, stdout=log, stderr=log, start_new_session=True
+                [*self.manage, *arguments], env=self.environment, stdout=log, stderr=log, start_new_session=True
             )
         self.processes.append(process)
         return process

@@ -97,6 +97,8 @@ class NewRating(Strict):
     def validate(self, fields: dict[str, Any]) -> dict[str, Any]:
         platform = self.context["platform"]
         fields["scale_low"], fields["scale_high"] = fields.pop("scale", (platform.rating_low, platform.rating_high))
+        if fields["scale_low"] >= fields["scale_high"]:
+            raise serializers.ValidationError({"scale": "Give the lowest rating, then the highest."})
         Rating(**fields).clean()
         return fields
 

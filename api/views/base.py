@@ -11,6 +11,8 @@ from scoring.models import Platform, Response
 class PlatformView(APIView):
     """Reach records only through `self.platform`: another platform's then do not exist."""
 
+    http_method_names = ["get", "head", "post", "delete"]
+
     @property
     def platform(self) -> Platform:
         return cast(Platform, self.request.auth)

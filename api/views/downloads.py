@@ -15,15 +15,8 @@ from api.schema import problems
 from api.serializers import inputs
 from api.views.base import PlatformView
 from api.views.responses import select_responses
-from prosody_core.audio.formats import HEADER_BYTES, identify
-from prosody_core.errors import UnscorableError
+from scoring.downloads import attachment_header, audio_attachment, textgrid_attachment
 from scoring.models import Response
-
-_EXTENSIONS = {"matroska": "webm", "mov": "mp4", "asf": "wma"}
-
-
-def _attachment(name: str) -> dict[str, str]:
-    return {"Content-Disposition": f'attachment; filename="{name}"'}
 
 
 class Audio(PlatformView):
@@ -34,16 +27,9 @@ class Audio(PlatformView):
     )
     def get(self, request: Request, id: UUID) -> FileResponse:
         try:
-            file = self.find_response(id).open_audio()
+            return audio_attachment(self.find_response(id))
         except FileNotFoundError:
             raise Problem(410, "audio_deleted", "The audio is no longer kept.") from None
-        try:
-            container = identify(file.read(HEADER_BYTES))[0]
-        except UnscorableError:
-            container = "mp3"  # the one format whose tag can hide it from the header
-        file.seek(0)
-        name = f"{id}.{_EXTENSIONS.get(container, container)}"
-        return FileResponse(file, as_attachment=True, filename=name, content_type="application/octet-stream")
 
 
 class TextGrid(PlatformView):
@@ -53,19 +39,17 @@ class TextGrid(PlatformView):
         responses={(200, "text/plain"): OpenApiTypes.STR, **problems(409)},
     )
     def get(self, request: Request, id: UUID) -> HttpResponse:
-        from prosody_core.analysis.textgrid import to_textgrid
-
-        analysis = self.find_response(id, "stored_analysis", "stored_features").load_measurement().analysis
-        if analysis is None:
+        attachment = textgrid_attachment(self.find_response(id, "stored_analysis", "stored_features"))
+        if attachment is None:
             raise Problem(409, "no_analysis", "The response has not been analysed, or its audio could not be read.")
-        return HttpResponse(to_textgrid(analysis), "text/plain; charset=utf-8", headers=_attachment(f"{id}.TextGrid"))
+        return attachment
 
 
 class Export(PlatformView):
     def stream(self, lines: Callable[[Iterable[list[Response]]], Iterator[str]], name: str, media_type: str) -> Any:
         rows, order = select_responses(self.platform, self.query(inputs.ResponseFilter))
         batches = paging.batches(rows.select_related("stored_features"), order, size=500)
-        return StreamingHttpResponse(lines(batches), media_type, headers=_attachment(name))
+        return StreamingHttpResponse(lines(batches), media_type, headers=attachment_header(name))
 
 
 class CsvExport(Export):

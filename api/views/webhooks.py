@@ -3,21 +3,18 @@
 from typing import Any
 from uuid import UUID
 
-from django.db import transaction
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response as Answer
 
 from api import paging
-from api.problems import Problem
 from api.schema import problems
 from api.serializers import inputs, outputs
 from api.views.base import PlatformView
 from scoring.describe import timestamp
 from scoring.models import Event, WebhookDelivery, WebhookEndpoint
+from scoring.webhooks import endpoints
 from scoring.webhooks.outbox import replay
-
-MAX_ENDPOINTS = 10
 
 
 def _describe(endpoint: WebhookEndpoint) -> dict[str, Any]:
@@ -54,10 +51,7 @@ class Webhooks(PlatformView):
         responses={201: outputs.WebhookWithSecret, **problems(409)},
     )
     def post(self, request: Request) -> Answer:
-        fields = self.body(inputs.NewWebhook)
-        if self.platform.webhooks.count() >= MAX_ENDPOINTS:
-            raise Problem(409, "too_many_webhooks", f"A platform can have {MAX_ENDPOINTS} endpoints. Remove one first.")
-        endpoint = self.platform.webhooks.create(**fields)
+        endpoint = endpoints.add(self.platform, **self.body(inputs.NewWebhook))
         return Answer(_describe(endpoint) | {"secret": endpoint.secret}, 201)
 
 
@@ -68,8 +62,7 @@ class OneWebhook(PlatformView):
 
     @extend_schema(operation_id="remove_webhook", summary="Remove an endpoint and its log", responses={204: None})
     def delete(self, request: Request, id: UUID) -> Answer:
-        with transaction.atomic():
-            self.platform.webhooks.select_for_update().get(pk=id).delete()
+        endpoints.remove(self.platform, id)
         return Answer(status=204)
 
 

@@ -64,7 +64,8 @@ def _welcome(url: str) -> str:
         key, advice = ApiKey.issue(Platform.objects.create(name="default")), "Keep these: they are shown only once."
         lines.append(f"API key    {key}")
     sample = shlex.quote(f"audio=@{files('prosody_core') / 'data' / 'sample.opus'}")
-    curl = f'curl {url}/api/v1/responses/ -H "Authorization: Bearer {key}" -H "Prefer: wait=60" -F test_taker=demo -F {sample}'
+    headers = f'-H "Authorization: Bearer {key}" -H "Prefer: wait=60"'
+    curl = f"curl {url}/api/v1/responses/ {headers} -F test_taker=demo -F {sample}"
     table = "\n".join(f"  {line}" for line in lines)
     return (
         f"\nProsodist is starting. Ctrl-C stops it.\n\n{table}\n\n{advice} To score the bundled sample:\n\n  {curl}\n\n"

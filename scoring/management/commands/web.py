@@ -48,7 +48,7 @@ class Command(BaseCommand):
                 threads=settings.WEB_THREADS,
                 preload_app=True,
                 keepalive=75,
-                graceful_timeout=10,
+                graceful_timeout=5,
                 limit_request_line=8190,
                 control_socket_disable=True,
                 logconfig_dict=settings.LOGGING,

@@ -1,0 +1,89 @@
+"""Audio in a bucket on a real SeaweedFS server."""
+
+import json
+import subprocess
+from contextlib import suppress
+from io import BytesIO
+
+import pytest
+from botocore.exceptions import BotoCoreError, ClientError
+from django.core.files.storage import default_storage
+from django.core.management import CommandError
+
+from scoring import health
+from scoring.models import Response
+from scoring.s3 import AudioBucket
+from tests.factories import wav_bytes
+from tests.stack import eventually, free_port
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory, program):
+    folder, port = tmp_path_factory.mktemp("s3"), free_port()
+    identity = {"name": "test", "credentials": [{"accessKey": "access", "secretKey": "secret"}], "actions": ["Admin"]}
+    (folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
+    ports = {
+        f"{part}.port{kind}": free_port() for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")
+    }
+    command = [program("weed"), "server", "-s3", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-dir=.", "-s3.config=s3.json"]
+    command += ["-master.volumeSizeLimitMB=16", "-volume.max=20", "-volume.minFreeSpace=0", "-master.raftHashicorp"]
+    command += ["-master.telemetry=false", "-s3.port.iceberg=0"]
+    command += [f"-{name}={number}" for name, number in (ports | {"s3.port": port}).items()]
+    options = {
+        "endpoint_url": f"http://127.0.0.1:{port}",
+        "access_key": "access",
+        "secret_key": "secret",
+        "bucket_name": "audio",
+    }
+
+    def make_bucket():
+        assert process.poll() is None
+        with suppress(BotoCoreError, ClientError):
+            return AudioBucket(**options).bucket.create()
+
+    with subprocess.Popen(command, cwd=folder) as process:
+        try:
+            eventually(make_bucket)
+            yield options
+        finally:
+            process.kill()
+
+
+@pytest.fixture
+def use_bucket(server, settings):
+    def use(**changes):
+        settings.S3_BUCKET = "audio"
+        settings.STORAGES = settings.STORAGES | {
+            "default": {"BACKEND": "scoring.s3.AudioBucket", "OPTIONS": server | changes}
+        }
+
+    return use
+
+
+def upload(api, audio):
+    return api.post("/api/v1/responses/", {"audio": BytesIO(audio), "test_taker": "ana"})
+
+
+def test_audio_is_stored_scored_downloaded_and_erased(use_bucket, api, drain, sample_path):
+    use_bucket()
+    health.preflight()
+    url = upload(api, sample_path.read_bytes())["Location"]
+    drain()
+    assert api.get(url).json()["status"] == "scored"
+    large = wav_bytes(seconds=300)  # sent in several parts
+    assert api.get(upload(api, large)["Location"] + "audio/").getvalue() == large
+    first = Response.objects.earliest("pk")
+    assert len(list(default_storage.bucket.objects.all())) == 2
+    api.delete("/api/v1/test-takers/ana/")
+    assert list(default_storage.bucket.objects.all()) == []
+    with pytest.raises(FileNotFoundError):
+        first.open_audio()
+
+
+@pytest.mark.parametrize("change", [{"secret_key": "wrong"}, {"endpoint_url": f"http://127.0.0.1:{free_port()}"}])
+def test_an_unusable_bucket_stops_the_start_and_refuses_uploads(use_bucket, api, change):
+    use_bucket(**change)
+    with pytest.raises(CommandError, match="PROSODIST_S3"):
+        health.preflight()
+    answer = upload(api, wav_bytes())
+    assert (answer.status_code, answer.json()["code"], Response.objects.count()) == (503, "storage_unavailable", 0)
