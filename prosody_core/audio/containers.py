@@ -6,7 +6,8 @@ would turn damage into a shorter answer, so we follow each container's own lengt
 
 import re
 import zlib
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -32,8 +33,18 @@ _TRAILER = re.compile(rb"TAG|APETAGEX|LYRICSBEGIN|ID3")
 class Contents:
     parts: list[tuple[int, int]] = field(default_factory=list)
     """Byte ranges that each decode alone. There are several where recordings were joined end to end."""
+    fewest_packets: Counter[int] = field(default_factory=Counter)
+    """By a part's start: how many packets, of any track, the demuxer must find in it."""
     unfinished: bool = False
     """The recorder never closed the file. It may be complete, or may have been cut between two pieces."""
+    steps: int = 0
+
+    def take_step(self) -> bool:
+        """Bounds the walk, which a crafted file could otherwise keep going for minutes."""
+        self.steps += 1
+        if self.steps > _MOST_PIECES:
+            raise damaged("it is made of too many pieces")
+        return True
 
 
 def damaged(cause: str) -> UnscorableError:
@@ -78,19 +89,13 @@ def _within(data: bytes, end: int) -> int:
     return end
 
 
-def _pieces() -> Iterator[None]:
-    """Bounds a walk, which a crafted file could otherwise keep going for minutes."""
-    yield from (None for _ in range(_MOST_PIECES))
-    raise damaged("it is made of too many pieces")
-
-
 def _broken(at: int) -> UnscorableError:
     return damaged(f"its content is corrupt near byte {at:,}")
 
 
-def _wav(data: bytes, start: int, _contents: Contents) -> tuple[int, int]:
+def _wav(data: bytes, start: int, contents: Contents) -> tuple[int, int]:
     at, block, long_size = start + 12, 1, 0
-    for _ in _pieces():
+    while contents.take_step():
         name, size, at = data[at : at + 4], _little(data, at + 4), _within(data, at + 8)
         if name == b"data":
             break
@@ -122,9 +127,9 @@ def _aiff(data: bytes, start: int, _contents: Contents) -> tuple[int, int]:
     return len(data), len(data)
 
 
-def _avi(data: bytes, start: int, _contents: Contents) -> tuple[int, int]:
+def _avi(data: bytes, start: int, contents: Contents) -> tuple[int, int]:
     at = start
-    for _ in _pieces():
+    while contents.take_step():
         if at >= len(data):
             break
         name, size = data[at : at + 4], _little(data, at + 4)
@@ -137,9 +142,9 @@ def _avi(data: bytes, start: int, _contents: Contents) -> tuple[int, int]:
     return len(data), len(data)
 
 
-def _caf(data: bytes, start: int, _contents: Contents) -> tuple[int, int]:
+def _caf(data: bytes, start: int, contents: Contents) -> tuple[int, int]:
     at = start + 8
-    for _ in _pieces():
+    while contents.take_step():
         size = _big(data, at + 4, 8)
         if at == len(data) or size == 2**64 - 1:
             break
@@ -147,16 +152,16 @@ def _caf(data: bytes, start: int, _contents: Contents) -> tuple[int, int]:
     return len(data), len(data)
 
 
-def _framed(frame_size: FrameSize, data: bytes, start: int, _contents: Contents) -> tuple[int, int]:
+def _framed(frame_size: FrameSize, data: bytes, start: int, contents: Contents) -> tuple[int, int]:
     at, frames = start, 0
-    for _ in _pieces():
+    while contents.take_step():
         if not (size := frame_size(data, at)) or (frames and _promised_frames(data, at)):
             break
         at, frames = _within(data, at + size), frames + 1
     if frames < _promised_frames(data, start):
         raise cut_short() if at + 4 > len(data) else _broken(at)
     end = at
-    for _ in _pieces():
+    while contents.take_step():
         if not (size := 128 if data.startswith(b"TAG", at) else id3_size(data, at)):
             break
         at += size
@@ -184,7 +189,7 @@ def _promised_frames(data: bytes, at: int) -> int:
 def _ogg(data: bytes, start: int, contents: Contents) -> tuple[int, int]:
     at, past_first_pages = start, False
     next_page: dict[int, int] = {}  # By serial number, for the streams that have not ended.
-    for _ in _pieces():
+    while contents.take_step():
         if at == len(data) or (at > start and not next_page):
             break
         if not b"OggS".startswith(data[at : at + 4]):
@@ -214,9 +219,9 @@ def _ogg_checksum(page: bytes) -> int:
     return int.from_bytes(checksum.to_bytes(4, "little").translate(_REVERSED_BITS))
 
 
-def _matroska(data: bytes, start: int, _contents: Contents) -> tuple[int, int]:
+def _matroska(data: bytes, start: int, contents: Contents) -> tuple[int, int]:
     at, declared_end = start, 0
-    for _ in _pieces():
+    while contents.take_step():
         if at == len(data):
             break
         size_at = _within(data, at + _ebml_width(data, at))
@@ -234,6 +239,10 @@ def _matroska(data: bytes, start: int, _contents: Contents) -> tuple[int, int]:
             at, declared_end = body, end if name == _SEGMENT and size else declared_end
         elif name in _MATROSKA_SMALL_ELEMENTS or name in _MATROSKA_SECTIONS:
             at = _within(data, body + size)
+            if name in _BLOCKS and size > 4:
+                flags = body + _ebml_width(data, body) + 2
+                is_laced = _big(data, flags, 1) & 6
+                contents.fewest_packets[start] += 1 + (_big(data, flags + 1, 1) if is_laced else 0)
         else:
             raise _broken(at)
     return at, at
@@ -243,9 +252,9 @@ def _ebml_width(data: bytes, at: int) -> int:
     return 9 - _big(data, at, 1).bit_length() if _big(data, at, 1) else 1
 
 
-def _mov(data: bytes, start: int, _contents: Contents) -> tuple[int, int]:
+def _mov(data: bytes, start: int, contents: Contents) -> tuple[int, int]:
     at, names = start, [b""]
-    for _ in _pieces():
+    while contents.take_step():
         size, name = _big(data, at), data[at + 4 : at + 8]
         if at == len(data) or (name == b"ftyp" and b"mdat" in names):
             break

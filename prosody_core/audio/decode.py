@@ -38,7 +38,7 @@ def decode(source: bytes | Path) -> Recording:
     mixdown, seconds = Mixdown(), 0.0
     try:
         for start, end in contents.parts:
-            for frame in _frames(data[start:end], demuxer):
+            for frame in _frames(data[start:end], demuxer, contents.fewest_packets[start]):
                 seconds += frame.samples / frame.sample_rate
                 if seconds > MAX_SECONDS + _SLACK_SECONDS:
                     raise UnscorableError(
@@ -65,14 +65,17 @@ def _read(source: bytes | Path) -> bytes:
     return source
 
 
-def _frames(data: bytes, demuxer: str) -> Iterator[av.AudioFrame]:
+def _frames(data: bytes, demuxer: str, fewest_packets: int) -> Iterator[av.AudioFrame]:
     """Every frame of the main sound track. Raises if there are fewer than the file's timing promises."""
     with av.open(
         io.BytesIO(data), "r", format=demuxer, options=_DEMUXER_OPTIONS, metadata_errors="ignore"
     ) as container:
         stream = _sound_track(container)
-        seconds, first_time, last_time = 0.0, None, 0.0
-        for packet in container.demux(stream):
+        packets, seconds, first_time, last_time = 0, 0.0, None, 0.0
+        for packet in container.demux():
+            packets += bool(packet.size)
+            if packet.stream_index != stream.index:
+                continue
             # An empty packet would end the decoding. PyAV's own last one, which has no time, is meant to.
             for frame in packet.decode() if packet.size or packet.dts is None else ():
                 _check_form(frame)
@@ -81,6 +84,8 @@ def _frames(data: bytes, demuxer: str) -> Iterator[av.AudioFrame]:
                     last_time = frame.time - seconds
                 seconds += frame.samples / frame.sample_rate
                 yield frame
+        if packets < fewest_packets:
+            raise damaged("part of it cannot be read")
         slack = 0.001 if demuxer == "flac" else _SLACK_SECONDS + _CLOCK_DRIFT * seconds
         if (missing := last_time - (first_time or 0)) > slack:
             raise damaged(f"{missing:.1f} s of its sound is missing")

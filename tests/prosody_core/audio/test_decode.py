@@ -1,3 +1,4 @@
+import io
 import random
 import struct
 import subprocess
@@ -162,6 +163,25 @@ def test_a_whole_ogg_page_that_never_arrived():
     data = saved("ogg")
     pages = offsets(data, b"OggS")
     assert refusal(data[: pages[3]] + data[pages[4] :]).code == "damaged_audio"
+
+
+def test_a_bad_block_near_the_end_of_a_webm():
+    data = bytearray(saved("webm-browser"))
+    with av.open(io.BytesIO(data)) as file:
+        block = [packet.pos for packet in file.demux() if packet.size][-30]
+    data[block] = 0x87  # A track that does not exist: FFmpeg skips to the next cluster, and there is none.
+    assert refusal(bytes(data)).code == "damaged_audio"
+
+
+def test_amr():
+    data = b"#!AMR\n" + (b"\x3c" + bytes(31)) * 100
+    assert decode(data).duration == 2
+    assert refusal(data[:-9]).code == "damaged_audio"
+
+
+def test_a_file_of_endless_tiny_pieces_is_not_walked_to_its_end(monkeypatch):
+    monkeypatch.setattr("prosody_core.audio.containers._MOST_PIECES", 1000)
+    assert "too many pieces" in refusal((b"\x1a\x45\xdf\xa3\x80" + b"\xec\x80" * 600) * 2).message
 
 
 def test_one_wrong_bit_in_an_ogg():
