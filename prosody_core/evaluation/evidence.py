@@ -70,7 +70,7 @@ class Evidence:
             self.method,
             f"{self.scored:,} of {self.rated:,} rated responses have a machine score"
             + (f" (the rest: {reasons})" if reasons else "")
-            + f". The ratings run from {self.rating_scale}.",
+            + f". The rating scale is {self.rating_scale}.",
         ]
         if not self.same_scale:
             sentences.append(

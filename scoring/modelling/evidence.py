@@ -8,7 +8,7 @@ from prosody_core.evaluation import statistics
 from prosody_core.evaluation.evidence import Evidence, gather_evidence
 from scoring.modelling.rated import by_response, rating_scale, ratings_of, stored_features
 from scoring.modelling.stored import judge_stored, load_model
-from scoring.modelling.training import STORED_RESPONSES
+from scoring.modelling.training import NEWEST_RATING
 from scoring.models import Platform, Rating, Response, StoredModel
 
 FEWEST_UNSEEN_RATINGS = 30
@@ -54,7 +54,7 @@ def quick_agreement(platform: Platform) -> dict[str, float | None] | None:
     """The active model's stored delivery scores against the newest ratings that it was not fitted on."""
     model, scale = platform.load_model(), rating_scale(platform)
     ratings = _unseen_ratings(platform, platform.active_model).filter(response__machine_model=model.name)
-    rated = by_response(ratings.order_by("-pk")[:QUICK_RATINGS])
+    rated = by_response(ratings, newest=QUICK_RATINGS)
     scores = dict(Response.objects.filter(pk__in=rated).values_list("pk", "machine_score__delivery"))
     if not scores:
         return None
@@ -71,8 +71,9 @@ def quick_agreement(platform: Platform) -> dict[str, float | None] | None:
 
 def _unseen_ratings(platform: Platform, stored: StoredModel | None) -> QuerySet[Rating]:
     ratings = ratings_of(platform)
-    if stored is None or stored.load().training.get("source") != STORED_RESPONSES:
+    newest = stored.load().training.get(NEWEST_RATING) if stored else None
+    if newest is None:
         return ratings
     # A model names nobody, so that people can be erased: whoever had been rated by then counts as seen.
-    seen = Rating.objects.filter(response__platform=platform, created_at__lte=stored.created_at)
+    seen = Rating.objects.filter(response__platform=platform, pk__lte=newest)
     return ratings.exclude(response__test_taker__in=seen.values("response__test_taker"))

@@ -13,6 +13,7 @@ from scoring.models import Platform, Rating, StoredFeatures
 T = TypeVar("T")
 
 BATCH = 500
+MOST_RATINGS = 50_000
 
 
 def rating_scale(platform: Platform) -> RatingScale:
@@ -26,10 +27,10 @@ def ratings_of(platform: Platform) -> QuerySet[Rating]:
     )
 
 
-def by_response(ratings: QuerySet[Rating]) -> dict[UUID, Rated]:
+def by_response(ratings: QuerySet[Rating], *, newest: int = MOST_RATINGS) -> dict[UUID, Rated]:
     gathered: dict[UUID, Rated] = {}
     rows = ratings.values_list("response", "response__test_taker", "response__groups", "rater", *SCORES)
-    for response, test_taker, groups, rater, *values in rows.iterator(BATCH):
+    for response, test_taker, groups, rater, *values in rows.order_by("-pk")[:newest].iterator(BATCH):
         stated = {name: str(value) for name, value in groups.items() if value not in (None, "")}
         rated = gathered.setdefault(response, Rated(str(test_taker), groups=stated))
         for score, value in zip(SCORES, values, strict=True):

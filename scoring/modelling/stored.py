@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from prosody_core.errors import InputError, Notice
+from prosody_core.errors import IncompatibleFeaturesError, InputError, Notice
 from prosody_core.model.scores import Scale, Scores
 from scoring.models import Platform, StoredModel
 
@@ -22,14 +22,13 @@ def load_model(platform: Platform, stored: StoredModel | None) -> "Model":
 
 
 def judge_stored(data: bytes | None, model: "Model", *, min_speech_seconds: float | None = None) -> Scores | Notice:
+    from prosody_core.features.types import Features
     from prosody_core.model.judge import judge
 
-    from prosody_core.features.types import Features
-
-    features = Features.from_bytes(data) if data else None
-    if features is None or features.version != model.features_version:
+    try:
+        return judge(Features.from_bytes(data), model, min_speech_seconds=min_speech_seconds) if data else NO_FEATURES
+    except IncompatibleFeaturesError:
         return NO_FEATURES
-    return judge(features, model, min_speech_seconds=min_speech_seconds)
 
 
 def stored_scale(row: Any) -> Scale:

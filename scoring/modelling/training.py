@@ -1,10 +1,12 @@
 """Fitting a model to a platform's stored ratings. It touches no audio, and activates nothing."""
 
 import re
+from dataclasses import replace
 from itertools import count
 from typing import TYPE_CHECKING
 
 from django.db import transaction
+from django.db.models import Max
 
 from prosody_core.errors import InputError
 from scoring.modelling import leases
@@ -14,23 +16,24 @@ from scoring.modelling.stored import NO_FEATURES
 from scoring.models import Platform, StoredModel
 
 if TYPE_CHECKING:
+    from prosody_core.evaluation.evidence import Evidence
     from prosody_core.model.model import Model
 
-    from prosody_core.evaluation.evidence import Evidence
-
-STORED_RESPONSES = "stored responses"
-MOST_RATINGS = 50_000
+NEWEST_RATING = "newest_rating"
+"""The key, in a model's `training`, of the highest rating id that it could have been fitted on."""
 
 
 def fit_to_stored_ratings(platform: Platform, name: str) -> tuple["Model", "Evidence"]:
     """Raises `InputError` if the ratings are too few, or tell nothing."""
+    from prosody_core.features.types import Features
     from prosody_core.model.adapt import fit_model
 
-    from prosody_core.features.types import Features
-
-    rated = by_response(ratings_of(platform).order_by("-pk")[:MOST_RATINGS])
+    newest = ratings_of(platform).aggregate(newest=Max("pk", default=0))["newest"]
+    rated = by_response(ratings_of(platform).filter(pk__lte=newest))
     features = [Features.from_bytes(data) if data else NO_FEATURES for data in stored_features(rated)]
-    return fit_model(list(rated.values()), features, name=name, scale=rating_scale(platform), source=STORED_RESPONSES)
+    scale = rating_scale(platform)
+    model, evidence = fit_model(list(rated.values()), features, name=name, scale=scale, source="stored responses")
+    return replace(model, training=model.training | {NEWEST_RATING: newest}), evidence
 
 
 def train(run: Run) -> None:

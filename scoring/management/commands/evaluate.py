@@ -52,6 +52,9 @@ def _on_folder(model: "Model", options: dict[str, Any]) -> "Evidence":
         method += " The model was fitted on a folder of this name: if it is the same one, these figures flatter it."
     if not corpus.names_speakers:
         method += " The table has no speaker column, so each recording counts as a different test-taker."
+    if not options["scale"] and max(corpus.ratings) <= (scale.low + scale.high) / 2:
+        scale = RatingScale.spanning(corpus.ratings)
+        method += " No rating is in the top half of the model's scale, so theirs is taken to be another: see --scale."
     measured = command.measure_corpus(corpus, options)
     return gather_evidence(
         [clip.rated for clip in corpus.clips],

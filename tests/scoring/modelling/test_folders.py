@@ -52,6 +52,12 @@ def test_train_on_one_split_and_evaluate_on_the_other(folder, monkeypatch):
     assert "these figures flatter it" in run("evaluate", folder, "--model=own-1.json", "--split=train")
 
 
+def test_ratings_from_1_to_4_are_not_taken_for_low_ones_out_of_10(folder):
+    found = json.loads(run("evaluate", folder, "--split=all", "--json"))
+    assert found["rating_scale"] == {"low": 1, "high": 4, "step": 1}
+    assert set(found["scores"]["delivery"]["responses"]["statistics"]) == {"r", "spearman"}
+
+
 def test_a_folder_can_train_a_platforms_model(folder, platform):
     run("train", folder, "--platform=Acme", "--split=all")
     assert platform.stored_models.get().load().scale.high == 4
@@ -70,7 +76,9 @@ def test_real_audio_with_no_database_and_then_from_the_cache(tmp_path, sample_pa
     assert not (tmp_path / "data").exists()
 
     monkeypatch.setattr(measuring, "measure_files", lambda paths, **_: iter(paths and pytest.fail("analysed again")))
-    error = json.loads(run("evaluate", tmp_path, "--json"))["scores"]["delivery"]["responses"]["statistics"]["rmse"]
+    error = json.loads(run("evaluate", tmp_path, "--json", "--scale=0-10"))["scores"]["delivery"]["responses"][
+        "statistics"
+    ]["rmse"]
     assert error["value"] == pytest.approx(default_model().apply(sample_measurement.features).values["delivery"])
 
 

@@ -4,6 +4,7 @@ from io import StringIO
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.utils import timezone
 
 from prosody_core.errors import InputError
 from prosody_core.model.judge import judge
@@ -90,6 +91,7 @@ def test_a_model_is_judged_only_on_test_takers_it_was_not_fitted_on(platform, ad
 
     run("train", "--platform=Acme", "--name=spring")
     activate(platform, platform.stored_models.get())
+    Rating.objects.update(created_at=timezone.now())  # as when a platform sends its ratings again
     add_rated()
     assert "cross-validation" in platform_evidence(platform).method
     assert quick_agreement(platform) is None
