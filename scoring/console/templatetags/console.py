@@ -83,7 +83,7 @@ def share_of(part: float, whole: float) -> str:
 
 @register.filter
 def words(code: str) -> str:
-    return code.replace("_", " ").capitalize()
+    return code.replace("_", " ").capitalize().replace("english", "English")
 
 
 @register.filter

@@ -49,20 +49,22 @@ def _show_response(request: PlatformRequest, response: Response, override_form: 
     measurement = response.load_measurement()
     described = describe_measurement(measurement)
     stored = getattr(response, "stored_analysis", None)
-    ratings = response.ratings.order_by("pk")
+    ratings = list(response.ratings.order_by("pk"))
+    own = [rating for rating in ratings if rating.rater == request.user.get_username()]
     return show(
         request,
         "response",
         "Response",
         response=response,
         score=response.current_score,
-        explanations=presenting.explain(response.machine_score),
+        explanations=presenting.explain(response.machine_score if response.overridden else response.current_score),
         feedback=described["feedback"],
         metrics=presenting.metrics_by_family(described["metrics"]),
         timeline=measurement.analysis and presenting.timeline(measurement.analysis, described),
         states=stored and stored.states,
         history=response.scores.defer("explanations").order_by("-pk"),
-        ratings=ratings if request.is_admin else ratings.filter(rater=request.user.get_username()),
+        ratings=ratings if request.is_admin else own,
+        has_rated=bool(own),
         override_form=override_form,
     )
 

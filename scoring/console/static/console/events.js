@@ -8,7 +8,12 @@ export function listEvents({ words, syllables, pauses, disfluencies }) {
   const stressedWords = new Set(stressed.map((syllable) => syllable.word));
   const toned = syllables.filter((syllable) => syllable.tone);
   return [
-    ...words.map((word, index) => ({ ...word, kind: stressedWords.has(index) ? "word stressed" : "word", about: word.text })),
+    ...words.map((word, index) => ({
+      ...word,
+      kind: stressedWords.has(index) ? "word stressed" : "word",
+      text: spell(word, words[index - 1]),
+      about: word.text,
+    })),
     ...stressed.map((syllable) => ({ ...syllable, kind: "stress", text: "", about: `Stress in “${words[syllable.word].text}”` })),
     ...toned.map((syllable) => ({ ...syllable, kind: "tone", text: syllable.tone, about: `Phrase ends with ${TONES[syllable.tone]}`, lead: 0.1 })),
     ...pauses.map((pause) => ({
@@ -24,6 +29,11 @@ export function listEvents({ words, syllables, pauses, disfluencies }) {
         : { ...event, kind: "filler", text: "uh", about: "Filled pause" },
     ),
   ].sort((first, second) => first.end - second.end);
+}
+
+function spell({ text }, previous) {
+  const isCapital = !previous || /[.?!]/.test(previous.punctuation) || /^i($|')/.test(text);
+  return isCapital ? text[0].toUpperCase() + text.slice(1) : text;
 }
 
 /** The page plays whatever element with a data-start is clicked. */

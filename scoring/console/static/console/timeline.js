@@ -3,7 +3,7 @@ import { SAMPLE_RATE, clock, outline } from "./player.js";
 
 const TILE_SECONDS = 10;
 const COLUMNS_PER_SECOND = 150;
-const ZOOM = { least: 25, usual: 150, most: 900 }; // pixels a second
+const ZOOM = { least: 25, usual: 180, most: 900 }; // pixels a second
 const LARGEST_GLIDE = 1.25; // between neighbouring pitch values; a larger step is a break in the curve
 
 /** The waveform, pitch and events on one scrolling track. A tile is built when it first comes near the view. */
@@ -89,7 +89,7 @@ export class Timeline {
 
   #place(element, start, end) {
     element.classList.add("timed");
-    element.style.cssText = `--start: ${start}; --end: ${end}`;
+    element.style.cssText = `--start: ${start}; --end: ${end}; --letters: ${element.textContent.length}`;
     this.track.append(element);
   }
 
