@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 from prosody_core.errors import InputError
 from prosody_core.evaluation import statistics
 from prosody_core.evaluation.evidence import Evidence, gather_evidence
-from scoring.modelling.rated import by_response, rating_scale, ratings_of, stored_features
+from scoring.modelling.rated import by_response, every_rating, rating_scale, ratings_of, stored_features
 from scoring.modelling.stored import judge_stored, load_model
 from scoring.modelling.training import NEWEST_RATING
 from scoring.models import Platform, Rating, Response, StoredModel
@@ -75,5 +75,5 @@ def _unseen_ratings(platform: Platform, stored: StoredModel | None) -> QuerySet[
     if newest is None:
         return ratings
     # A model names nobody, so that people can be erased: whoever had been rated by then counts as seen.
-    seen = Rating.objects.filter(response__platform=platform, pk__lte=newest)
+    seen = every_rating(platform).filter(pk__lte=newest)
     return ratings.exclude(response__test_taker__in=seen.values("response__test_taker"))

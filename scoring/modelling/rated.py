@@ -5,7 +5,7 @@ from itertools import islice
 from typing import TypeVar
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from prosody_core.evaluation.rated import SCORES, Rated, RatingScale
 from scoring.models import Platform, Rating, StoredFeatures
@@ -20,11 +20,14 @@ def rating_scale(platform: Platform) -> RatingScale:
     return RatingScale(platform.rating_low, platform.rating_high, platform.rating_step)
 
 
+def every_rating(platform: Platform) -> QuerySet[Rating]:
+    # With a join instead, SQLite starts from the platform's responses, which far outnumber the ratings.
+    return Rating.objects.filter(Exists(platform.responses.filter(pk=OuterRef("response"))))
+
+
 def ratings_of(platform: Platform) -> QuerySet[Rating]:
     """Those on the scale that the platform now uses."""
-    return Rating.objects.filter(
-        response__platform=platform, scale_low=platform.rating_low, scale_high=platform.rating_high
-    )
+    return every_rating(platform).filter(scale_low=platform.rating_low, scale_high=platform.rating_high)
 
 
 def by_response(ratings: QuerySet[Rating], *, newest: int = MOST_RATINGS) -> dict[UUID, Rated]:
