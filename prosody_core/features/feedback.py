@@ -21,6 +21,7 @@ _FEWEST_SYLLABLES = 12
 _SLOW_RATE, _RUSHED_RATE = 2.3, 7.0  # Syllables a second. Conversation runs at about 4 to 6.
 _FLAT_SEMITONES, _FEWEST_VOICED_FRAMES = 2.0, 100
 _EVEN_NPVI = 25.0  # Native English is near 55.
+_MEASURABLE_VOWEL_SECONDS = 0.08
 _FEWEST_RISES = 3
 
 S = TypeVar("S", bound=Span)
@@ -151,7 +152,8 @@ def _even_rhythm(analysis: Analysis) -> Iterator[Feedback]:
     for run in _full_stretches(analysis, analysis.runs()):
         vowels = np.array([syllable.nucleus.duration for syllable in _starting_in(analysis.syllables, run)])
         contrast = npvi(vowels, np.ones(len(vowels) - 1, bool))
-        if contrast is not None and contrast < _EVEN_NPVI:
+        # In quick speech most vowels are near the shortest that the aligner allows, and only seem alike.
+        if contrast is not None and contrast < _EVEN_NPVI and np.median(vowels) >= _MEASURABLE_VOWEL_SECONDS:
             message = f"Syllables are all about as long {_times(run)}. Lengthen stressed ones and shorten the rest."
             yield _remark(run, "even_rhythm", message)
             return

@@ -41,6 +41,7 @@ def test_ordinary_speech_draws_only_praise():
         (talk(seconds=0.5), ["slow"]),
         (talk(seconds=0.13), ["rushed"]),
         (talk(short_vowel=0.11), ["even_rhythm"]),
+        ([Say(vowel=0.04, semitones=level) for level in (0, 4) * 8], ["smooth_stretch"]),
         ([Say("cat.", tone="H-H%")] * 3, ["rising_statements"]),
         ([Say("cat?", tone="H-H%")] * 3, []),
         ([Say("cat.", tone="H-H%")] * 3 + [Say("cat.", tone="L-L%")] * 4, []),
