@@ -34,8 +34,11 @@ class Counts:
         from redis import RedisError
 
         key = f"prosodist:requests:{platform_id}:{minute}"
+        commands = redis_client().pipeline()
+        commands.incr(key)
+        commands.expire(key, 120)
         try:
-            return redis_client().pipeline().incr(key).expire(key, 120).execute()[0]
+            return commands.execute()[0]
         except RedisError:
             self.redis_paused_until = time.monotonic() + PAUSE_AFTER_FAILURE_SECONDS
             return count
@@ -45,7 +48,7 @@ counts = Counts()
 
 
 class PlatformRateLimit(BaseThrottle):
-    timer = time.time
+    timer = staticmethod(time.time)
 
     def allow_request(self, request: Request, view: object) -> bool:
         platform = request.auth

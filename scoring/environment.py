@@ -12,12 +12,13 @@ from django.core.exceptions import ImproperlyConfigured
 from environ import Env
 
 T = TypeVar("T")
+Default = TypeVar("Default")
 
 KNOWN = {"PROSODIST_SPEECH_MODEL_DIR"}
 """The variables read so far, and the one that the library reads."""
 
 
-def read(name: str, default: T, parse: Callable[[str], T], expected: str) -> T:
+def read(name: str, default: Default, parse: Callable[[str], T], expected: str) -> T | Default:
     """An empty variable counts as unset. The error leaves the value out, as it may hold a password."""
     KNOWN.add(f"PROSODIST_{name}")
     value = os.environ.get(f"PROSODIST_{name}", "").strip()
@@ -41,7 +42,7 @@ def flag(name: str) -> bool:
 
 
 def number(name: str, default: T, *, low: int = 1, high: int = 100_000) -> int | T:
-    def parse(value: str) -> int | T:
+    def parse(value: str) -> int:
         if not low <= int(value) <= high:
             raise ValueError(value)
         return int(value)

@@ -62,7 +62,7 @@ RESCORE_HOUR = env.number("RESCORE_HOUR", 2, low=0, high=23)
 AUDIO_RETENTION_DAYS = env.number("AUDIO_RETENTION_DAYS", None, low=0)
 WEBHOOK_ALLOWED_NETWORKS = env.read(
     "WEBHOOK_ALLOWED_NETWORKS",
-    [],
+    (),
     lambda value: [ip_network(network) for network in value.replace(",", " ").split()],
     "a list of networks like 10.1.0.0/16,127.0.0.1",
 )

@@ -2,6 +2,7 @@
 
 from functools import cache
 from typing import TYPE_CHECKING
+from uuid import UUID
 
 from django.contrib.sessions.backends.db import SessionStore
 
@@ -34,7 +35,7 @@ def analyse_next() -> None:
 
 @app.task
 def send_webhooks(endpoint_id: str) -> None:
-    sender.send_due(endpoint_id)
+    sender.send_due(UUID(endpoint_id))
 
 
 @app.task(expires=30)

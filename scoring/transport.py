@@ -19,7 +19,7 @@ class Channel(filesystem.Channel):
     def get_table(self, exchange: str) -> list:
         return self.state.exchanges[exchange]["table"]
 
-    def _put(self, queue: str, payload: object, **kwargs: Any) -> None:
+    def _put(self, queue: str, payload: object, **kwargs: Any) -> None:  # type: ignore[override]
         # Kombu writes in place, and a worker that reads the file at that moment exits.
         draft = Path(self.data_folder_out, f"{time.time_ns()}_{uuid.uuid4()}")
         try:
@@ -33,6 +33,6 @@ class Transport(filesystem.Transport):
     Channel = Channel
     polling_interval = 0.03
 
-    def drain_events(self, connection: Any, timeout: float | None = None) -> None:
+    def drain_events(self, connection: Any, timeout: float | None = None, **kwargs: Any) -> None:
         # A worker notices Ctrl-C only between these calls.
         super().drain_events(connection, timeout and min(timeout, 0.25))

@@ -27,8 +27,8 @@ class Strict(serializers.Serializer):
 class Name(serializers.CharField):
     """One of the platform's own names for something, kept exactly as sent."""
 
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**{"max_length": 255, "trim_whitespace": False} | options)
+    def __init__(self, *, max_length: int = 255, **options: Any) -> None:
+        super().__init__(max_length=max_length, trim_whitespace=False, **options)
 
     def to_internal_value(self, data: Any) -> str:
         name = super().to_internal_value(data)

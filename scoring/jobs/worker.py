@@ -8,6 +8,8 @@ from django.db import InterfaceError, OperationalError, connection
 
 from prosody_core.errors import IncompatibleFeaturesError, Notice
 from prosody_core.model.judge import judge
+from prosody_core.model.scores import Scores
+from prosody_core.states import ANALYSES
 from scoring.classifiers import usable_classifiers
 from scoring.jobs import queue, results
 from scoring.jobs.analyser import CRASHED, WENT_WRONG, Analyser, AnalysisError, JobWithdrawnError
@@ -71,8 +73,6 @@ def _attempt(job: Job, analyser: Analyser) -> str:
 
 
 def _request(job: Job) -> Request:
-    from prosody_core.states import ANALYSES
-
     response = job.response
     # The operator may have removed a classifier, or switched it off, since the upload.
     installed = usable_classifiers(job.platform).filter(name__in=response.analyses).values_list("name", "data")
@@ -91,7 +91,10 @@ def _analyse_and_store(job: Job, request: Request, analyser: Analyser) -> None:
     measurement, states = analyser.analyse(request, lambda: _renew(job))
     platform = Platform.objects.get(pk=job.platform_id)  # a model may have been activated meanwhile
     model = platform.load_model()
-    verdict = measurement.refusal or judge(measurement.features, model, min_speech_seconds=platform.min_speech_seconds)
+    verdict: Scores | Notice | None = measurement.refusal
+    if verdict is None:
+        assert measurement.features, "an analysis without words is always refused"
+        verdict = judge(measurement.features, model, min_speech_seconds=platform.min_speech_seconds)
     results.complete(job, measurement, verdict, model.scale, states)
 
 

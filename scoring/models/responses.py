@@ -186,4 +186,4 @@ class StoredFeatures(models.Model):
     def load(self) -> "Features":
         from prosody_core.features.types import Features
 
-        return Features.from_bytes(self.data)
+        return Features.from_bytes(bytes(self.data))

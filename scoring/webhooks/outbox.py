@@ -42,5 +42,5 @@ def replay(deliveries: QuerySet[WebhookDelivery]) -> int:
     return count
 
 
-def wake_sender(endpoint_id: UUID | str) -> None:
+def wake_sender(endpoint_id: UUID) -> None:
     wake("scoring.tasks.send_webhooks", str(endpoint_id))

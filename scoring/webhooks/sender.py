@@ -37,7 +37,7 @@ def endpoints_with_work() -> list[UUID]:
     return list(WebhookEndpoint.objects.filter(has_work, busy_until__lte=timezone.now()).values_list("pk", flat=True))
 
 
-def send_due(endpoint_id: UUID | str) -> None:
+def send_due(endpoint_id: UUID) -> None:
     """Send one batch, then queue again behind the other endpoints if there is more."""
     endpoint = WebhookEndpoint.objects.filter(pk=endpoint_id)
     due = _due().filter(endpoint=endpoint_id)

@@ -28,7 +28,7 @@ def test_the_first_start_prints_what_works_and_ctrl_c_stops_everything(tmp_path,
         console, url = requests.Session(), f"{stack.url}/admin/login/"
         form = {"username": "admin", "password": re.search(r"Password +(\S+)", stack.output())[1]}
         form["csrfmiddlewaretoken"] = console.get(url).cookies["csrftoken"]
-        assert console.post(url, form).url == f"{stack.url}/admin/"
+        assert "Log out" in console.post(url, form).text
         assert "prosodist_http_requests_total{" in requests.get(f"{stack.url}/metrics").text
         assert "--port" in stack.run("serve", f"--port={stack.port}").stderr
 
