@@ -77,7 +77,7 @@ def _frames(data: bytes, demuxer: str, fewest_packets: int) -> Iterator[av.Audio
             if packet.stream_index != stream.index:
                 continue
             # An empty packet would end the decoding. PyAV's own last one, which has no time, is meant to.
-            for frame in packet.decode() if packet.size or packet.dts is None else ():
+            for frame in stream.decode(packet) if packet.size or packet.dts is None else ():
                 _check_form(frame)
                 if frame.time is not None:
                     first_time = frame.time - seconds if first_time is None else first_time
