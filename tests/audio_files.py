@@ -13,13 +13,18 @@ class Pipe(io.BytesIO):
         return False
 
 
-def save(samples, container, codec, rate=48_000, *, gains=(1,), streamed=False, video=False, start=0, **options):
-    """`samples` are mono at 16 kHz. `gains` has one entry for each channel."""
+def _add_pictures(file):
+    return file.add_stream("mpeg4", rate=2, width=32, height=32)
+
+
+def save(samples, container, codec, rate=48_000, *, gains=(1,), streamed=False, video=None, start=0, **options):
+    """`samples` are mono at 16 kHz. `gains` has one entry for each channel; `video` is its track's place."""
     output = Pipe() if streamed else io.BytesIO()
     layout = {1: "mono", 2: "stereo", 6: "5.1"}[len(gains)]
     with av.open(output, "w", format=container, options=options) as file:
-        pictures = file.add_stream("mpeg4", rate=2, width=32, height=32) if video else None
+        pictures = _add_pictures(file) if video == "first" else None
         sound = file.add_stream(codec, rate=rate, layout=layout)
+        pictures = _add_pictures(file) if video == "last" else pictures
         for number in range(len(samples) // 8000 + 3 if video else 0):
             picture = av.VideoFrame.from_ndarray(np.full((32, 32, 3), number % 255, np.uint8))
             file.mux(pictures.encode(picture))
@@ -58,7 +63,7 @@ FORMATS = {
     "webm-browser": lambda samples: save(samples, "webm", "libopus", streamed=True, live="1"),
     "m4a": lambda samples: save(samples, "mp4", "aac", 24_000),
     "mp4-safari": lambda samples: save(samples, "mp4", "aac", 44_100, **FRAGMENTED),
-    "mp4-video": lambda samples: save(samples, "mp4", "aac", 24_000, video=True),
-    "mkv-video": lambda samples: save(samples, "matroska", "libopus", video=True),
-    "avi-video": lambda samples: save(samples, "avi", "libmp3lame", 44_100, video=True),
+    "mp4-video": lambda samples: save(samples, "mp4", "aac", 24_000, video="first"),
+    "mkv-video": lambda samples: save(samples, "matroska", "libopus", video="last"),
+    "avi-video": lambda samples: save(samples, "avi", "libmp3lame", 44_100, video="first"),
 }

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 import av
@@ -72,14 +73,14 @@ def _frames(data: bytes, demuxer: str, fewest_packets: int) -> Iterator[av.Audio
     ) as container:
         stream = _sound_track(container)
         packets, seconds, first_time, last_time = 0, 0.0, None, 0.0
-        for packet in container.demux():
-            packets += bool(packet.size)
-            if packet.stream_index != stream.index:
+        # An empty packet would end the decoding early, so the decoder is drained once, by None.
+        for packet in chain((packet for packet in container.demux() if packet.size), [None]):
+            packets += packet is not None
+            if packet is not None and packet.stream_index != stream.index:
                 continue
-            # An empty packet would end the decoding. PyAV's own last one, which has no time, is meant to.
-            for frame in stream.decode(packet) if packet.size or packet.dts is None else ():
+            for frame in stream.decode(packet):
                 _check_form(frame)
-                if frame.time is not None:
+                if frame.time_base and frame.time is not None:
                     first_time = frame.time - seconds if first_time is None else first_time
                     last_time = frame.time - seconds
                 seconds += frame.samples / frame.sample_rate

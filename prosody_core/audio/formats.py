@@ -55,7 +55,9 @@ def identify(data: bytes) -> tuple[str, int]:
     for sync in re.finditer(rb"\xff", header[: 2 * _LONGEST_FRAME]):
         for demuxer, frame_size in _FRAMED.items():
             if starts_run(header, sync.start(), frame_size):
-                return demuxer, start + sync.start()
+                # More than that is lost sound, which is left in for the walk over the frames to find.
+                is_harmless = len(header[: sync.start()].lstrip(b"\0")) <= 2 * frame_size(header, sync.start())
+                return demuxer, start + sync.start() * is_harmless
     raise UnscorableError(
         "unsupported_format",
         "The file is not audio in a supported format. Send WAV, FLAC, MP3, Ogg, WebM, MP4 or AAC.",

@@ -173,6 +173,12 @@ def test_a_bad_block_near_the_end_of_a_webm():
     assert refusal(bytes(data)).code == "damaged_audio"
 
 
+def test_an_mp3_may_open_inside_a_frame_but_not_with_a_corrupt_stretch():
+    data = saved("mp3-streamed")
+    assert decode(data[1000:]).duration > SECONDS - 0.3
+    assert refusal(b"x" * 2000 + data[2000:]).code == "damaged_audio"
+
+
 def test_amr():
     data = b"#!AMR\n" + (b"\x3c" + bytes(31)) * 100
     assert decode(data).duration == 2
