@@ -43,14 +43,22 @@ def accept(
     try:
         default_storage.save(response.audio_name, audio)
         _record(response, test_taker, sitting)
-    except (OSError, IntegrityError, ConflictError):
-        # After any other error the commit may have gone through, and the note alone decides.
+    except (OSError, DatabaseError, ConflictError) as error:
+        if _may_have_committed(error):
+            raise  # the note alone decides
         with suppress(DatabaseError):
             delete_audio([response.audio_name])
         if idempotency_key and (first := _first_upload(response)):
             return first, False
         raise
     return response, True
+
+
+def _may_have_committed(error: Exception) -> bool:
+    """A lost connection leaves it open. A full disk does not, and needs its space back at once."""
+    cause = error.__cause__
+    is_full = getattr(cause, "sqlite_errorname", "") == "SQLITE_FULL" or getattr(cause, "sqlstate", "") == "53100"
+    return isinstance(error, DatabaseError) and not isinstance(error, IntegrityError) and not is_full
 
 
 def _fingerprint(audio: File, fields: object) -> str:
