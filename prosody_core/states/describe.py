@@ -19,8 +19,6 @@ from prosody_core.states.mood import find_mood
 from prosody_core.states.particles import classify_particle
 from prosody_core.states.utterances import Utterance, split_utterances
 
-LONGEST_PARTICLE_SECONDS = 2.0
-
 
 def analyse_file(
     source: str | Path | bytes,
@@ -127,7 +125,7 @@ def _particles(utterance: Utterance) -> list[dict[str, Any]]:
         *hums,
         *(one for one in utterance.within(utterance.analysis.disfluencies) if one.kind == "filled_pause"),
     ]
-    if len(hums) == len(utterance.words) and utterance.duration <= LONGEST_PARTICLE_SECONDS:
+    if utterance.is_hum:
         spans = [utterance]
     found = []
     for span in sorted(spans, key=lambda span: span.start):

@@ -4,18 +4,19 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import takewhile
 from typing import TypeVar
 
 import numpy as np
 
 from prosody_core.analysis.pitch import find_runs
 from prosody_core.analysis.types import LONG_PAUSE_SECONDS, Analysis, Contour, Span, Word
+from prosody_core.states.wording import NOISES
 
 SENTENCE_ENDS = frozenset(".?!")
 QUIETEST_VOICE_DB = 25
 """Voicing this far under the loud parts is background, unless a word lies there."""
 SHORTEST_VOICE_SECONDS = 0.08
+LONGEST_HUM_SECONDS = 2.0
 
 S = TypeVar("S", bound=Span)
 
@@ -36,6 +37,12 @@ class Utterance(Span):
     def text(self) -> str:
         return " ".join(word.text + word.punctuation for word in self.words)
 
+    @property
+    def is_hum(self) -> bool:
+        """Whether it is only a brief sound such as "hm"."""
+        brief = self.duration <= LONGEST_HUM_SECONDS and len(self.within(self.analysis.syllables)) <= 2
+        return brief and all(word.text in NOISES for word in self.words)
+
     @cached_property
     def pitch(self) -> Contour:
         """Its times count from the utterance's start."""
@@ -46,12 +53,15 @@ class Utterance(Span):
         return any(word.punctuation for word in self.analysis.words)
 
     @property
-    def lead_in(self) -> list[Word]:
-        """The words of the same clause that came before a hesitation."""
-        if not self._punctuated:
-            return []
-        first = _position(self.analysis.words, self.start)
-        return list(takewhile(lambda word: not word.punctuation, reversed(self.analysis.words[:first])))[::-1]
+    def sentence(self) -> Sequence[Word]:
+        """The sentence that it ends in, so far. That may have begun before a hesitation, in another utterance."""
+        if not (self.words and self._punctuated):
+            return self.words
+        words, last = self.analysis.words, _position(self.analysis.words, self.end) - 1
+        first = last
+        while first > 0 and not _ends_sentence(words[first - 1]):
+            first -= 1
+        return words[first : last + 1]
 
     @property
     def unfinished(self) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import dropwhile
 
-from prosody_core.analysis.types import Word
+from prosody_core.analysis.types import UNCLEAR, Word
 
 
 def _set(words: str) -> frozenset[str]:
@@ -11,9 +11,10 @@ def _set(words: str) -> frozenset[str]:
 
 
 HUMS = _set("hm hmm hmmm mm mmm mhm mhmm mmhm mmhmm mm-hm mm-hmm uh-huh huh eh")
-ASKING_PARTICLES = HUMS | _set("pardon sorry what")
+NOISES = HUMS | _set("oh ooh ah aah whoa woo wow uh um") | {UNCLEAR}
+"""What the recogniser writes for a hum."""
 INTERJECTIONS = HUMS | _set(
-    "oh ah wow yes yeah yep no nope okay ok right alright well hello hi bye goodbye thanks sorry pardon uh um"
+    "oh ooh ah whoa wow yes yeah yep no nope okay ok right alright well hello hi bye goodbye thanks sorry pardon uh um"
 )
 OPENERS = INTERJECTIONS | _set("and but so or then now also just please first next finally")
 TAGS = _set("right okay ok huh eh no yes yeah correct")
@@ -53,7 +54,7 @@ def asks_wh(texts: list[str], *, hinted: bool) -> bool:
     for text in texts[1:5]:
         if text in AUXILIARIES or text in ("about", "come"):
             return hinted or texts[0] != "which"  # "which is nice" carries a statement on
-        if text in PERSONS | DETERMINERS | {"it"}:
+        if text.partition("'")[0] in PERSONS | DETERMINERS | {"it"}:
             return hinted and texts[0] in ("who", "what") and text != texts[1]  # "who told you", not "what I like"
     return hinted
 

@@ -29,6 +29,9 @@ def moods(*parts):
         ("Who told you?", FALL, "wh"),
         ("How about lunch", FALL, "wh"),
         ("Why?", FALL, "wh"),
+        ("If it rains, what do you do?", FALL, "wh"),
+        ("I see. Do you like it", FALL, "yes_no"),
+        ("Take the bus", RISE, "declarative"),
         ("It's a vector, isn't it", FALL, "tag"),
         ("You don't like it, do you?", FALL, "tag"),
         ("It's a vector, right", RISE, "tag"),
@@ -50,6 +53,7 @@ def test_question_forms(text, tune, form):
         ("You like cats?", "declarative"),
         ("When I was young we had cats.", "declarative"),
         ("What I like is tea.", "declarative"),
+        ("What I'm having is tea.", "declarative"),
         ("Which is nice.", "declarative"),
         ("Is a big city.", "declarative"),
         ("I take tea or coffee.", "declarative"),
@@ -71,6 +75,19 @@ def test_moods_on_a_falling_tune(text, mood):
 
 def test_a_rise_before_a_hesitation_is_no_question():
     assert moods(("My oldest dog", RISE), 0.8, ("is the best one.", FALL)) == [("declarative", None)] * 2
+
+
+def test_a_long_statement_needs_more_than_a_rise():
+    text = "You went all the way there to see my old cat"
+    assert moods((text + ".", RISE)) == [("declarative", None)]
+    assert moods((text + "?", RISE)) == [("interrogative", "declarative")]
+
+
+def test_a_peak_is_no_rise_whether_it_falls_or_ends_in_creak():
+    assert moods(("You like cats", (0, 0, 0, 0, 0, 0, 0, 9, 4))) == [("declarative", None)]
+    analysis = spoken(("You like cats", (0, 0, 0, 6, 6)))
+    analysis.pitch.values[-20:] = float("nan")
+    assert find_mood(*split_utterances(analysis)) == ("declarative", None)
 
 
 def test_utterances_end_at_long_pauses_and_at_short_ones_after_a_sentence():
