@@ -75,7 +75,7 @@ class Server:
         log = self.folder / "log.txt"
         with log.open("a") as output:
             self.process = subprocess.Popen(
-                self.command(), stdout=output, stderr=output, cwd="/", start_new_session=True, **self.run_as
+                self.command(), stdout=output, stderr=output, cwd="/", process_group=0, **self.run_as
             )
         eventually(lambda: self.process.poll() is not None or self.answers())
         if self.process.poll() is not None:

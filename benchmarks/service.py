@@ -18,7 +18,7 @@ PENDING = ("queued", "processing")
 
 
 def clean_up_on_sigterm() -> None:
-    """The servers run in sessions of their own, so they would outlive a program that simply died."""
+    """The servers run in process groups of their own, so they would outlive a program that simply died."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
