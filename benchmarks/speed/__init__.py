@@ -1,0 +1,1 @@
+"""Every speed target, measured in one run. docs/performance.md describes the method."""

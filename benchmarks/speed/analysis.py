@@ -1,0 +1,73 @@
+"""How the cost of an analysis follows the length of the recording."""
+
+import time
+from pathlib import Path
+from statistics import mean, median
+
+import psutil
+
+from benchmarks.clips import joined_wav
+from benchmarks.servers import family
+from benchmarks.speed.bench import Bench, require_scored, timed
+from benchmarks.speed.command_line import SHORT_SECONDS
+from prosody_core.batch import warm_up
+from prosody_core.worker import Worker
+
+SHORT_CLIPS = 16
+MINUTES = 10
+
+
+def _seconds_to_score(audio: bytes) -> tuple[float, str]:
+    from prosody_core.pipeline import measure, score
+
+    started = time.perf_counter()
+    result = score(measure(audio))
+    return time.perf_counter() - started, result.status
+
+
+class WarmAnalysis(Worker):
+    """Decoding, analysing and scoring, timed inside a process like a worker's."""
+
+    def __init__(self) -> None:
+        super().__init__(warm_up)
+
+    def time(self, audio: bytes) -> tuple[float, str]:
+        return self.run(_seconds_to_score, audio, seconds=600)
+
+
+def short_clip(bench: Bench) -> None:
+    clips = [joined_wav([path], SHORT_SECONDS) for path in bench.spread(SHORT_CLIPS)]
+    with WarmAnalysis() as analysis:
+        analysis.time(clips[0])
+        seconds = [seconds for seconds, status in map(analysis.time, clips) if status == "scored"]
+    measured = f"{median(seconds):.2f} s (median of {len(seconds)}; slowest {max(seconds):.2f} s)"
+    bench.record(f"A {SHORT_SECONDS} s clip, model warm", measured, "At most 0.4 s", met=median(seconds) <= 0.4)
+
+
+def _peak_mb(process: psutil.Process) -> float:
+    status = dict(line.split(":", 1) for line in Path(f"/proc/{process.pid}/status").read_text().splitlines())
+    return int(status["VmHWM"].split()[0]) / 1024
+
+
+def long_recording(bench: Bench) -> None:
+    """Through a real worker. The single minutes are the long recording's own, so the speech is the same."""
+    files = bench.spread(16)
+    with bench.embedded() as service:
+        client, worker = service.new_platform(), service.start("worker", "--concurrency=1")
+        service.serve("web")
+
+        def seconds_for(audio: bytes) -> float:
+            return timed(lambda: require_scored(client.result(client.submit(audio))))
+
+        seconds_for(files[0].read_bytes())
+        minute = mean(seconds_for(joined_wav(files, 60, skip=60 * start)) for start in range(MINUTES))
+        minute_peaks = [_peak_mb(process) for process in family(worker.pid)]
+        long = seconds_for(joined_wav(files, 60 * MINUTES))
+        long_peaks = [_peak_mb(process) for process in family(worker.pid)]
+
+    measured = f"{long / minute:.1f}x one minute: {long:.1f} s against {minute:.2f} s"
+    bench.record(f"A {MINUTES}-minute recording", measured, "At most 11x", met=long <= 11 * minute)
+    for length, peaks, limit in (("one minute", minute_peaks, 600), (f"{MINUTES} minutes", long_peaks, 1024)):
+        measured = f"{sum(peaks):.0f} MB, of which the analysis process has {max(peaks):.0f}"
+        bench.record(f"A worker's peak memory on {length}", measured, f"At most {limit} MB", met=sum(peaks) <= limit)
+    bench.facts["worker_mb"] = sum(long_peaks)

@@ -1,0 +1,61 @@
+"""Whole processes, from start to exit."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from functools import partial
+from statistics import median
+
+from benchmarks.clips import joined_wav
+from benchmarks.service import clean_environment
+from benchmarks.speed.bench import Bench, require_scored
+from tests.stack import MANAGE
+
+PEER = [sys.executable, "-m", "benchmarks.speed.peer"]
+PEER_FILES = 12
+SHORT_SECONDS = 4
+STARTS = 5
+
+
+def _run(*command: object, one_core: bool = False) -> tuple[float, list[str]]:
+    pin = partial(os.sched_setaffinity, 0, [max(os.sched_getaffinity(0))]) if one_core else None
+    started = time.perf_counter()
+    finished = subprocess.run(list(map(str, command)), env=clean_environment(), preexec_fn=pin, capture_output=True)
+    seconds = time.perf_counter() - started
+    if finished.returncode:
+        raise RuntimeError(finished.stderr.decode())
+    return seconds, finished.stdout.decode().splitlines()
+
+
+def against_peer(bench: Bench) -> None:
+    files, ours = bench.spread(PEER_FILES), [*MANAGE, "score", "--json", "--jobs=1"]
+    _run(*PEER)
+    (warming := bench.folder / "warming.wav").write_bytes(joined_wav(files, SHORT_SECONDS))
+    for command in (PEER, ours):  # so that neither reads its model from the disk while it is timed
+        _run(*command, warming)
+    peer_seconds, peer_lines = _run(*PEER, *files, one_core=True)
+    our_seconds, our_lines = _run(*ours, *files, one_core=True)
+    results = [require_scored(json.loads(line)) for line in our_lines]
+    audio_seconds, ratio = sum(result["duration"] for result in results), peer_seconds / our_seconds
+    our_words, peer_words = (sum(len(json.loads(line)["words"]) for line in each) for each in (our_lines, peer_lines))
+    bench.record(
+        f"`score --jobs 1` on {len(results)} answers of 45 s, whole process, one core",
+        f"{ratio:.1f}x the peer: {audio_seconds / our_seconds:.1f} s of audio a second against "
+        f"{audio_seconds / peer_seconds:.1f} ({our_words:,} words against {peer_words:,})",
+        "At least 2x",
+        met=ratio >= 2,
+    )
+
+
+def from_cold(bench: Bench) -> None:
+    (clip := bench.folder / "short.wav").write_bytes(joined_wav(bench.recordings[-1:], SHORT_SECONDS))
+    require_scored(json.loads(_run(*MANAGE, "score", "--json", clip)[1][0]))
+    for through, arguments, limit in (
+        ("`--help`", ["--help"], 0.7),
+        ("`score --help`", ["score", "--help"], 0.7),
+        (f"`score` on a {SHORT_SECONDS} s clip, from cold", ["score", clip], 3),
+    ):
+        seconds = median(_run(*MANAGE, *arguments)[0] for _ in range(STARTS))
+        bench.record(through, f"{seconds:.2f} s", f"At most {limit} s", met=seconds <= limit)
