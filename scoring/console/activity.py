@@ -52,11 +52,11 @@ def buckets(platform: Platform, period: str, scale: Scale) -> list[Bucket]:
 def _bucket(platform: Platform, start: date, width: timedelta, scale: Scale) -> Bucket:
     rows = platform.responses.filter(pk__gte=first_id_on(start), pk__lt=first_id_on(start + width))
     sample = list(rows.order_by("-pk").values_list("delivery", "scale_low", "scale_high")[:SAMPLE])
-    scores = [delivery for delivery, *ends in sample if ends == [scale.low, scale.high]]
-    scored = sum(delivery is not None for delivery, *_ in sample)
+    scored = [(delivery, ends) for delivery, *ends in sample if delivery is not None]
+    scores = [delivery for delivery, ends in scored if ends == [scale.low, scale.high]]
     is_over = start + width <= timezone.now().date()
     volume = _count(rows, f"volume:{platform.pk}:{start}:{width.days}") if is_over else rows.count()
-    return Bucket(start, volume, scores, scored - len(scores))
+    return Bucket(start, volume, scores, len(scored) - len(scores))
 
 
 def _count(rows: QuerySet[Response], key: str) -> int:

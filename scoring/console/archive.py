@@ -1,13 +1,12 @@
 """Finding things among a million responses. Each look-up follows an index or stays within a fixed window."""
 
-from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
 
-from scoring.models import Platform, Response, TestTaker
+from scoring.models import Platform
 
 SEARCHED_TEST_TAKERS = 10_000
 MOST_MATCHES = 200
@@ -34,16 +33,8 @@ def match_test_takers(platform: Platform, text: str) -> list[int]:
     return list(similar.order_by("-pk")[:MOST_MATCHES])
 
 
-def search_test_takers(platform: Platform, text: str) -> QuerySet[TestTaker]:
-    return TestTaker.objects.filter(pk__in=match_test_takers(platform, text)) if text else platform.test_takers.all()
-
-
-def search_responses(platform: Platform, text: str) -> QuerySet[Response]:
-    """By a response's id or a test-taker's."""
-    if not text:
-        return platform.responses.all()
-    with suppress(ValueError):
-        if (found := platform.responses.filter(pk=UUID(text.strip()))).exists():
-            return found
-    # Naming the platform again would tempt the database to walk through all of its responses.
-    return Response.objects.filter(test_taker__in=match_test_takers(platform, text))
+def response_with_id(platform: Platform, text: str) -> UUID | None:
+    try:
+        return platform.responses.filter(pk=UUID(text.strip())).values_list("pk", flat=True).first()
+    except ValueError:
+        return None

@@ -1,28 +1,20 @@
-"""The console's forms."""
+"""The forms that change something."""
 
-from datetime import timedelta
 from typing import Any
 
 from django import forms
 from django.contrib.auth.forms import UserCreationForm
 from django.core.files.uploadedfile import UploadedFile
 from django.core.validators import RegexValidator
-from django.db.models import F, Q, QuerySet
-from django.db.models.functions import Abs
-from django.db.models.lookups import GreaterThanOrEqual
 
 from prosody_core.audio.formats import HEADER_BYTES, MAX_BYTES, check_header, check_size
 from prosody_core.errors import InputError, UnscorableError
 from prosody_core.evaluation.rated import RatingScale
 from prosody_core.states import ANALYSES
 from scoring.classifiers import usable_classifiers
-from scoring.console.archive import first_id_on, search_responses
 from scoring.console.models import Membership, ReviewPolicy
-from scoring.models import SCORE_NAMES, Event, Platform, Rating, Response, Status
+from scoring.models import SCORE_NAMES, Event, Platform
 from scoring.webhooks.destinations import validate_url
-
-DISPUTED_SHARE = 0.2
-"""A rating disputes a score that is at least this share of the scale away."""
 
 
 def _text_area(rows: int) -> forms.Textarea:
@@ -57,57 +49,6 @@ class RatingForm(MarksForm):
 
 class OverrideForm(MarksForm):
     reason = forms.CharField(max_length=2000, widget=_text_area(2), help_text="The platform is sent this too.")
-
-
-class Search(forms.Form):
-    q = forms.CharField(label="Search", required=False, max_length=255, strip=False)
-
-
-class ResponseFilter(Search):
-    show = forms.ChoiceField(required=False)
-    item = forms.CharField(required=False, max_length=255, strip=False)
-    sitting = forms.CharField(required=False, max_length=255, strip=False)
-    since = forms.DateField(label="From", required=False, widget=forms.DateInput({"type": "date"}))
-    until = forms.DateField(label="To", required=False, widget=forms.DateInput({"type": "date"}))
-
-    def __init__(self, platform: Platform, **options: Any) -> None:
-        super().__init__(**options)
-        self.platform, scale = platform, platform.load_model().scale
-        on_scale = Q(scale_low=scale.low, scale_high=scale.high)
-        self.kinds = {
-            "": ("All", Q()),
-            **{status.value: (status.label, Q(status=status)) for status in Status},
-            "flagged": ("Flagged", Q(flagged=True)),
-            "overridden": ("Overridden", Q(overridden=True)),
-            "disputed": ("Disputed by a rater", Q(pk__in=_disputing_ratings().values("response"))),
-            **{f"level-{level:g}": (f"Level {level:g}", on_scale & Q(level=level)) for level in scale.levels},
-        }
-        choices = [(name, label) for name, (label, _) in self.kinds.items()]
-        self.fields["show"] = forms.ChoiceField(choices=choices, required=False)
-        self.fields["q"].widget.attrs["placeholder"] = "Test-taker or response id"
-
-    def responses(self) -> QuerySet[Response]:
-        if not self.is_valid():
-            return Response.objects.none()
-        wanted = self.cleaned_data
-        limits = {
-            "item": wanted["item"],
-            "sitting__name": wanted["sitting"],
-            "pk__gte": wanted["since"] and first_id_on(wanted["since"]),
-            "pk__lt": wanted["until"] and first_id_on(wanted["until"], later=timedelta(days=1)),
-        }
-        rows = search_responses(self.platform, wanted["q"]).filter(self.kinds[wanted["show"]][1])
-        return rows.filter(**{lookup: value for lookup, value in limits.items() if value})
-
-
-def _disputing_ratings() -> QuerySet[Rating]:
-    gap, length = Abs(F("delivery") - F("response__delivery")), F("scale_high") - F("scale_low")
-    return Rating.objects.filter(
-        GreaterThanOrEqual(gap, length * DISPUTED_SHARE),
-        scale_low=F("response__scale_low"),
-        scale_high=F("response__scale_high"),
-        response__overridden=False,
-    )
 
 
 class UploadForm(forms.Form):

@@ -6,6 +6,7 @@ Nothing is kept, so there is no copy for an erasure to miss.
 import io
 import wave
 from queue import LifoQueue
+from typing import IO
 
 import numpy as np
 
@@ -20,11 +21,11 @@ for _ in range(DECODERS):
     _idle.put(Worker())
 
 
-def playable(upload: bytes) -> bytes:
+def playable(upload: IO[bytes]) -> bytes:
     """Raises `UnscorableError` for audio that cannot be decoded, and `WorkerError` if the decoder dies."""
     worker = _idle.get()
     try:
-        return worker.run(_to_wav, upload, seconds=TIME_LIMIT_SECONDS)
+        return worker.run(_to_wav, upload.read(), seconds=TIME_LIMIT_SECONDS)
     finally:
         _idle.put(worker)
 

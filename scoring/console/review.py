@@ -86,7 +86,7 @@ def _is_audited(policy: ReviewPolicy) -> LessThanOrEqual:
     return LessThanOrEqual(Right(Cast("pk", CharField()), 3), f"{highest:03x}")
 
 
-def _scale_of(platform: Platform) -> dict[str, float]:
+def _scale_of(platform: Platform) -> dict[str, Any]:
     return {"scale_low": platform.rating_low, "scale_high": platform.rating_high}
 
 

@@ -21,11 +21,11 @@ logger = logging.getLogger(__name__)
 ROTATION_GRACE = timedelta(hours=24)
 
 
-def index(request: PlatformRequest, **context: Any) -> HttpResponse:
+def index(request: PlatformRequest, form: WebhookForm | None = None, **secret: Any) -> HttpResponse:
     """A new secret is put in this one page, and never in a message, which would be stored in a cookie."""
-    platform = request.platform
-    listed = {"keys": platform.keys.order_by("-pk"), "endpoints": platform.webhooks.order_by("pk")}
-    return show(request, "integration", "Keys and webhooks", **{"form": WebhookForm()} | listed | context)
+    keys, hooks = request.platform.keys.order_by("-pk"), request.platform.webhooks.order_by("pk")
+    form = form or WebhookForm()
+    return show(request, "integration", "Keys and webhooks", keys=keys, endpoints=hooks, form=form, **secret)
 
 
 @require_POST

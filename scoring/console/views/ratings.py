@@ -8,9 +8,8 @@ from prosody_core.errors import InputError
 from scoring.console.access import PlatformRequest
 from scoring.console.forms import ImportForm
 from scoring.console.pages import go, newest_first, posted, show
-from scoring.modelling.rated import rating_scale
+from scoring.modelling.rated import every_rating, rating_scale
 from scoring.modelling.ratings import import_ratings
-from scoring.models import Rating
 
 
 def index(request: PlatformRequest) -> HttpResponse:
@@ -24,13 +23,13 @@ def index(request: PlatformRequest) -> HttpResponse:
         else:
             messages.success(request, str(summary))
             return go(request, "ratings")
-    rows = Rating.objects.filter(response__platform=request.platform).prefetch_related("response__test_taker")
+    rows = every_rating(request.platform).prefetch_related("response__test_taker")
     page = newest_first(request, rows)
     return show(request, "ratings", "Ratings", form=form, page=page, scale=rating_scale(request.platform))
 
 
 @require_POST
 def remove(request: PlatformRequest, rating_id: int) -> HttpResponse:
-    Rating.objects.get(pk=rating_id, response__platform=request.platform).delete()
+    every_rating(request.platform).get(pk=rating_id).delete()
     messages.success(request, "The rating is removed.")
     return go(request, "ratings")

@@ -13,7 +13,8 @@ from prosody_core.result import describe_measurement
 from scoring import history, uploads
 from scoring.console import presenting, review
 from scoring.console.access import PlatformRequest, find_response
-from scoring.console.forms import OverrideForm, ResponseFilter, UploadForm
+from scoring.console.filters import ResponseFilter
+from scoring.console.forms import OverrideForm, UploadForm
 from scoring.console.pages import go, newest_first, posted, refusals_shown, show
 from scoring.console.playback import playable
 from scoring.describe import RESULT_RELATIONS, SUMMARY_RELATIONS
@@ -90,10 +91,9 @@ def override(request: PlatformRequest, response_id: UUID) -> HttpResponse:
 def audio(request: PlatformRequest, response_id: UUID) -> HttpResponse:
     try:
         with find_response(request, response_id).open_audio() as file:
-            upload = file.read()
-        return HttpResponse(playable(upload), "audio/wav")
+            return HttpResponse(playable(file), "audio/wav")
     except FileNotFoundError:
-        return HttpResponse("The audio is no longer kept.", "text/plain", status=410)
+        return _audio_gone()
     except ProsodyError as error:
         return HttpResponse(f"This recording cannot be played. {error}", "text/plain; charset=utf-8", status=422)
 
@@ -102,7 +102,11 @@ def original(request: PlatformRequest, response_id: UUID) -> FileResponse | Http
     try:
         return audio_attachment(find_response(request, response_id))
     except FileNotFoundError:
-        return HttpResponse("The audio is no longer kept.", "text/plain", status=410)
+        return _audio_gone()
+
+
+def _audio_gone() -> HttpResponse:
+    return HttpResponse("The audio is no longer kept.", "text/plain", status=410)
 
 
 def textgrid(request: PlatformRequest, response_id: UUID) -> HttpResponse:

@@ -11,15 +11,15 @@ from scoring.console.access import PlatformRequest, find_response
 from scoring.console.forms import RatingForm
 from scoring.console.models import ReviewPolicy
 from scoring.console.pages import go, newest_first, posted, show
-from scoring.modelling.rated import rating_scale
-from scoring.models import Rating, Response
+from scoring.modelling.rated import every_rating, rating_scale
+from scoring.models import Response
 
 MOST_BUTTONS = 21
 
 
 def index(request: PlatformRequest) -> HttpResponse:
     waiting = review.waiting(request.platform, request.user)
-    own = Rating.objects.filter(user=request.user, response__platform=request.platform)
+    own = every_rating(request.platform).filter(user=request.user)
     return show(
         request,
         "review",

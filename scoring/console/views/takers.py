@@ -8,13 +8,12 @@ from django.db.models import Count, OuterRef, Subquery
 from django.http import HttpResponse
 
 from scoring.console.access import PlatformRequest
-from scoring.console.archive import search_test_takers
-from scoring.console.forms import Search
+from scoring.console.filters import Search
 from scoring.console.pages import go, newest_first, show
 from scoring.console.progress import progress_charts
 from scoring.console.views.responses import for_table
 from scoring.erasure import erase_test_taker
-from scoring.models import Response, TestTaker
+from scoring.models import SCORE_NAMES, Response
 from scoring.sittings import combine
 
 logger = logging.getLogger(__name__)
@@ -23,10 +22,10 @@ SITTINGS_SHOWN = 30
 
 
 def index(request: PlatformRequest) -> HttpResponse:
-    form = Search(request.GET)
-    rows = search_test_takers(request.platform, form.cleaned_data["q"]) if form.is_valid() else TestTaker.objects.none()
+    form = Search(request.platform, data=request.GET)
     theirs = Response.objects.filter(test_taker=OuterRef("pk")).values("test_taker")
-    page = newest_first(request, rows.annotate(response_count=Subquery(theirs.annotate(n=Count("pk")).values("n"))))
+    count = Subquery(theirs.annotate(count=Count("pk")).values("count"))
+    page = newest_first(request, form.test_takers().annotate(response_count=count))
     return show(request, "test_takers", "Test-takers", form=form, page=page)
 
 
@@ -34,7 +33,8 @@ def detail(request: PlatformRequest, test_taker_id: int) -> HttpResponse:
     test_taker = request.platform.test_takers.get(pk=test_taker_id)
     latest = list(test_taker.sittings.order_by("-pk")[:SITTINGS_SHOWN])
     rows = Response.objects.filter(sitting__in=latest).select_related("current_score").order_by("pk")
-    responses = list(rows.only("sitting", "item", "created_at", "speech_seconds", "current_score"))
+    marks = (f"current_score__{name}" for name in (*SCORE_NAMES, "scale_low", "scale_high", "bands"))
+    responses = list(rows.only("sitting", "item", "created_at", "speech_seconds", *marks))
     by_sitting = defaultdict(list)
     for response in responses:
         by_sitting[response.sitting_id].append(response)

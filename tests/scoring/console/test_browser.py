@@ -74,9 +74,19 @@ def test_a_response_whose_audio_is_gone_still_shows_its_analysis(platform, admin
     assert page.locator(".track .word").all_inner_texts() == ["Well", "yes"]
 
 
+def test_overriding(platform, admin, visit):
+    page = visit(admin, "response", make_response(platform).pk)
+    page.get_by_role("link", name="Override").click()
+    page.fill("#id_delivery", "5.5")
+    page.locator("#id_reason").press_sequentially("r n")  # shortcuts anywhere else
+    page.click("text=Save the override")
+    page.wait_for_selector("text=Set by admin-a")
+    assert page.inner_text("#delivery") == "5.50" and platform.responses.get().current_score.reason == "r n"
+
+
 def test_the_queue_is_worked_from_the_keyboard(platform, rater, visit, queue_everything):
     for _ in range(3):
-        make_response(platform, 7.25, audio=wav_bytes(600))
+        make_response(platform, 7.25, audio=wav_bytes(180))
     page = visit(rater, "review")
 
     def press(*keys, focus="#id_delivery"):

@@ -27,7 +27,7 @@ def listed(client, route="responses", **query):
 
 
 def test_filters_and_search(platform, other_platform, admin):
-    make_response(other_platform, test_taker="Ana@example.org")
+    make_rating(make_response(other_platform, 9, test_taker="Ana@example.org", item="q1", sitting="spring"), 1)
     old_id = UUID(int=archive.first_id_on(date(2020, 5, 17)).int + (86_399_999 << 80))
     old = make_response(platform, 9, id=old_id, test_taker="Ana@example.org", item="q1", sitting="spring")
     flagged = make_response(platform, 5, test_taker="李 明", measurement=make_measurement(flags=[Notice("a", "b")]))

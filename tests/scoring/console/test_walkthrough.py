@@ -70,7 +70,8 @@ def test_from_upload_to_the_platform_receiving_its_own_models_score(tmp_path, ta
         for number, (audio, rating) in enumerate(answers(sample_path)):
             sent = requests.post(api, {"test_taker": f"taker-{number % 8}"}, files={"audio": audio}, headers=key)
             ratings[sent.json()["id"]] = rating
-        eventually(lambda: len(received("response.scored")) == len(ratings), 600)
+        eventually(lambda: len({event["data"]["id"] for event in hook.events()}) == len(ratings), 600)
+        assert received("response.scored").keys() == ratings.keys()
 
         # Rate
         log_in("rater-a", RATER_PASSWORD)

@@ -1,6 +1,6 @@
 const SEEK_SECONDS = 5;
 
-/** Keys for the player, and for every control with a data-key. They work in a number field too, but not in text. */
+/** Keys for the player, and for every control with a data-key. They work while a rating is typed, but in no other field. */
 export function listenForKeys(player) {
   const actions = {
     " ": () => player.toggle(),
@@ -12,8 +12,8 @@ export function listenForKeys(player) {
 
   addEventListener("keydown", (event) => {
     const key = event.key.toLowerCase();
-    const isTyping = event.target.matches("textarea, select, input:not([type=number])");
-    const isPressing = key === " " && event.target.matches("button, summary");
+    const isTyping = event.target.matches("textarea, select, input:not(#rating [type=number])");
+    const isPressing = key === " " && event.target.matches("button:not([tabindex]), summary");
     if (!Object.hasOwn(actions, key) || isTyping || isPressing || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
     if (!event.repeat || key.startsWith("arrow")) actions[key]();
