@@ -1,20 +1,18 @@
 """Responses as rows of CSV or JSON Lines."""
 
-import csv
-import io
 import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from scoring.describe import summarise
 from scoring.models import SCORE_NAMES, Response
+from scoring.spreadsheets import as_csv
 
 _COLUMNS = (
     *("id", "test_taker", "sitting", "item", "status", "reason", "model", *SCORE_NAMES, "level"),
     *("interval_low", "interval_high", "scale_low", "scale_high", "overridden", "finalised", "flags", "duration"),
     *("speech_seconds", "created_at", "finished_at", "updated_at", "groups", "metadata"),
 )
-_FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")  # and their full-width forms
 
 
 def _record(response: Response) -> dict[str, Any]:
@@ -33,10 +31,10 @@ def csv_lines(batches: Iterable[list[Response]]) -> Iterator[str]:
     from prosody_core.features.metrics import METRICS
 
     columns = (*_COLUMNS, *METRICS)
-    yield "\ufeff" + _as_csv([columns])  # without the mark, Excel does not read UTF-8
+    yield "\ufeff" + as_csv([columns])  # without the mark, Excel does not read UTF-8
     for batch in batches:
         flat = (_flatten(_record(response)) for response in batch)
-        yield _as_csv([_cell(row.get(column)) for column in columns] for row in flat)
+        yield as_csv([row.get(column) for column in columns] for row in flat)
 
 
 def _flatten(record: dict[str, Any]) -> dict[str, Any]:
@@ -51,20 +49,3 @@ def _flatten(record: dict[str, Any]) -> dict[str, Any]:
         "overridden": record["override"] is not None,
         "flags": " ".join(flag["code"] for flag in record["flags"]),
     }
-
-
-def _cell(value: Any) -> Any:
-    """Text that a spreadsheet would run as a formula gets an apostrophe in front.
-
-    That includes text after a semicolon, where a spreadsheet set to that separator would start a new cell.
-    """
-    if not isinstance(value, str):
-        return value
-    parts = value.split(";")
-    return ";".join(f"'{part}" if part.lstrip().lstrip('"').startswith(_FORMULA_STARTS) else part for part in parts)
-
-
-def _as_csv(rows: Iterable[Iterable[Any]]) -> str:
-    text = io.StringIO()
-    csv.writer(text).writerows(rows)
-    return text.getvalue()

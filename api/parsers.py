@@ -77,6 +77,8 @@ class _Spool(FileUploadHandler):
 
     def new_file(self, *args: Any, **kwargs: Any) -> None:
         super().new_file(*args, **kwargs)
+        if self.field_name != "audio":
+            raise ParseError("Only `audio` is a file. Send the others as text: with curl, -F 'transcript=<words.txt'.")
         self.spool = SpooledTemporaryFile(max_size=2_000_000)  # noqa: SIM115 - closed with the request
 
     def receive_data_chunk(self, raw_data: bytes, start: int) -> None:

@@ -22,7 +22,6 @@ _FRAMEWORK_CODES = {
     400: "malformed_request",
     401: "unauthenticated",
     405: "method_not_allowed",
-    415: "unsupported_media_type",
     429: "rate_limited",
 }
 
@@ -67,6 +66,9 @@ def _as_problem(error: Exception) -> Problem:
             errors = {name: _messages(found) for name, found in as_serializer_error(error).items()}
             detail = " ".join(f"{name}: {' '.join(messages)}" for name, messages in errors.items())
             return Problem(400, "invalid_request", detail, errors=errors)
+        case exceptions.UnsupportedMediaType():
+            detail = "Set Content-Type to multipart/form-data for an upload, and to application/json otherwise."
+            return Problem(415, "unsupported_media_type", detail)
         case exceptions.APIException():
             return Problem(error.status_code, _FRAMEWORK_CODES.get(error.status_code, error.default_code), str(error))
         case ConflictError():

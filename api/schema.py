@@ -4,7 +4,7 @@ from functools import cache
 from typing import Any
 
 from django.http import HttpRequest, JsonResponse
-from django.views.decorators.http import require_safe
+from django.views.decorators.csrf import csrf_exempt
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.openapi import AutoSchema
@@ -58,7 +58,7 @@ def _document() -> dict[str, Any]:
     return SchemaGenerator().get_schema(public=True)
 
 
-@require_safe
+@csrf_exempt
 def serve(request: HttpRequest) -> JsonResponse:
     """Built once: it needs no key, and building it is slow."""
     return JsonResponse(_document())

@@ -25,7 +25,6 @@ app.conf.update(
     broker_connection_max_retries=None,
     worker_enable_remote_control=False,
     worker_cancel_long_running_tasks_on_connection_loss=False,
-    beat_scheduler="celery.beat:Scheduler",
     beat_schedule={
         "sweep": {"task": "scoring.tasks.sweep", "schedule": SWEEP_SECONDS},
         "tidy": {"task": "scoring.tasks.tidy", "schedule": 60},

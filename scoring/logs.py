@@ -40,6 +40,8 @@ class JsonFormatter(logging.Formatter):
 
 def _library_message(record: logging.LogRecord) -> str:
     """Django, gunicorn and Celery quote paths, request lines and exceptions when they report an error."""
+    if record.name == "django.security.csrf" and isinstance(record.args, tuple):
+        return f"Forbidden: {record.args[0]}"  # the reason, which is often a proxy's missing header
     if hasattr(record, "request"):
         return "A request failed"
     if record.name.startswith("gunicorn") and "request" in str(record.msg).lower():

@@ -14,8 +14,8 @@ from django.utils import timezone
 from scoring.erasure import delete_audio
 from scoring.errors import ConflictError
 from scoring.jobs.queue import wake_worker
-from scoring.locks import lock_test_takers
-from scoring.models import Job, Platform, Response, TestTaker, UnwantedAudio
+from scoring.locks import add_and_lock_test_taker
+from scoring.models import Job, Platform, Response, UnwantedAudio
 
 ABANDONED_AFTER = timedelta(minutes=30)
 
@@ -79,12 +79,8 @@ def _first_upload(retry: Response) -> Response | None:
 
 @transaction.atomic
 def _record(response: Response, test_taker: str, sitting: str) -> None:
-    while not (found := lock_test_takers(platform=response.platform, external_id=test_taker)):
-        new = TestTaker(platform=response.platform, external_id=test_taker)
-        TestTaker.objects.bulk_create([new], ignore_conflicts=True)
-    response.test_taker = found[0]
-    same_name = found[0].sittings.filter(name=sitting)
-    response.sitting = next(iter(same_name), None) or found[0].sittings.create(name=sitting)
+    response.test_taker = owner = add_and_lock_test_taker(response.platform, test_taker)
+    response.sitting = next(iter(owner.sittings.filter(name=sitting)), None) or owner.sittings.create(name=sitting)
     if response.sitting.finalised_at:
         raise ConflictError("sitting_finalised", "The sitting is finalised. Send the response under a new sitting.")
     response.updated_at = timezone.now()

@@ -74,7 +74,12 @@ class Stack:
     def start(self, *arguments):
         with self.log.open("a") as log:
             process = subprocess.Popen(
-                [*self.manage, *arguments], env=self.environment, stdout=log, stderr=log, start_new_session=True
+                [*self.manage, *arguments],
+                env=self.environment,
+                cwd=self.folder,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
             )
         self.processes.append(process)
         return process

@@ -96,6 +96,10 @@ def test_json_is_415(api):
     assert problem(api.post("/api/v1/responses/", {}, "application/json")) == (415, "unsupported_media_type")
 
 
+def test_a_transcript_sent_as_a_file_is_told_how_to_send_it(upload):
+    assert "as text" in upload(transcript=BytesIO(b"Hello.")).json()["detail"]
+
+
 def test_two_recordings_are_refused(api):
     answer = api.post("/api/v1/responses/", {"audio": [BytesIO(wav_bytes()), BytesIO(wav_bytes())], "test_taker": "a"})
     assert problem(answer) == (400, "invalid_request")

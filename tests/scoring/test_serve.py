@@ -37,6 +37,7 @@ def test_the_first_start_prints_what_works_and_ctrl_c_stops_everything(tmp_path,
         assert process.wait(60) == 0
         eventually(lambda: not running(process))
         assert "Traceback" not in stack.output()
+        assert {path.name for path in tmp_path.iterdir()} == {"data", "log.txt"}, "nothing in the working folder"
 
 
 def test_work_survives_sigkill_of_everything_and_of_the_scheduler(tmp_path, sample_path):

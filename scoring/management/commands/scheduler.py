@@ -1,6 +1,9 @@
+import os
+import signal
+from threading import Thread
 from typing import Any
 
-from celery.beat import EmbeddedService
+from celery.beat import Scheduler, Service
 from celery.signals import worker_ready
 from django.core.management import BaseCommand
 from django.db import connections
@@ -17,5 +20,12 @@ class Command(BaseCommand):
     def handle(self, **_: Any) -> None:
         preflight()
         connections.close_all()
-        worker_ready.connect(lambda **_: EmbeddedService(app, thread=True).start(), weak=False)
+        worker_ready.connect(lambda **_: Thread(target=_beat, daemon=True).start(), weak=False)
         run_worker(CHORES_QUEUE, "--pool=threads", f"--concurrency={THREADS}", "--prefetch-multiplier=0")
+
+
+def _beat() -> None:
+    try:
+        Service(app, scheduler_cls=Scheduler).start()  # this scheduler keeps no file, which a kill could corrupt
+    finally:
+        os.kill(os.getpid(), signal.SIGTERM)  # better restarted than running on with no clock
