@@ -79,7 +79,7 @@ class Stack:
                 cwd=self.folder,
                 stdout=log,
                 stderr=log,
-                start_new_session=True,
+                process_group=0,
             )
         self.processes.append(process)
         return process
