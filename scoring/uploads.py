@@ -81,6 +81,7 @@ def _first_upload(retry: Response) -> Response | None:
 def _record(response: Response, test_taker: str, sitting: str) -> None:
     response.test_taker = owner = add_and_lock_test_taker(response.platform, test_taker)
     response.sitting = next(iter(owner.sittings.filter(name=sitting)), None) or owner.sittings.create(name=sitting)
+    response.sitting_name = sitting
     if response.sitting.finalised_at:
         raise ConflictError("sitting_finalised", "The sitting is finalised. Send the response under a new sitting.")
     response.updated_at = timezone.now()

@@ -44,7 +44,7 @@ IDEMPOTENCY_KEY = OpenApiParameter(
 
 def select_responses(platform: Platform, query: dict[str, Any]) -> tuple[QuerySet[Response], Sequence[str]]:
     """The rows that a validated `ResponseFilter` asks for, and their order."""
-    columns = {"sitting": "sitting__name", "item": "item", "status": "status", "changed_since": "updated_at__gte"}
+    columns = {"sitting": "sitting_name", "item": "item", "status": "status", "changed_since": "updated_at__gte"}
     rows = platform.responses.all()
     if "test_taker" in query:
         # Looked up first, or the database may walk the whole platform in order to find one person's few responses.

@@ -43,7 +43,6 @@ class Sitting(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["test_taker", "name"], name="one_sitting_per_name")]
-        indexes = [models.Index(fields=["name"], name="sitting_by_name")]
 
     def __str__(self) -> str:
         return f"Sitting {self.pk}"
@@ -71,6 +70,8 @@ class Response(models.Model):
     platform = models.ForeignKey(Platform, models.PROTECT, related_name="responses", db_index=False)
     test_taker = models.ForeignKey(TestTaker, models.CASCADE, related_name="responses")
     sitting = models.ForeignKey(Sitting, models.CASCADE, related_name="responses")
+    sitting_name = models.CharField(max_length=255, blank=True, editable=False)
+    """A copy, so that one index lists an exam's responses across all who sat it."""
     item = models.CharField(max_length=255, blank=True)
     supplied_transcript = models.TextField(blank=True)
     groups = models.JSONField(default=dict, blank=True, help_text="For fairness reports, never for scoring.")
@@ -122,6 +123,7 @@ class Response(models.Model):
         indexes = [
             models.Index(fields=["platform", "id"], name="response_by_platform"),
             models.Index(fields=["platform", "status", "id"], name="response_by_status"),
+            models.Index(fields=["platform", "sitting_name", "id"], name="response_by_sitting"),
             models.Index(fields=["platform", "item", "id"], name="response_by_item"),
             models.Index(fields=["platform", "updated_at", "id"], name="response_by_change"),
             models.Index(fields=["platform", "scale_low", "scale_high", "level", "id"], name="response_by_level"),
