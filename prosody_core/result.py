@@ -82,7 +82,7 @@ def describe_measurement(measurement: Measurement) -> dict[str, Any]:
         "transcript": analysis.transcript,
         "feedback": [_timed(note, "code", "message") for note in feedback],
         "words": [_timed(word, "text") for word in analysis.words],
-        "syllables": [_timed(syllable, "stressed", "tone") for syllable in analysis.syllables],
+        "syllables": [_timed(syllable, "stressed", "prominence", "tone") for syllable in analysis.syllables],
         "pauses": [_timed(pause, "within_phrase") for pause in analysis.pauses],
         "chunks": [_timed(chunk) for chunk in analysis.chunks],
         "disfluencies": [_timed(disfluency, "kind") for disfluency in analysis.disfluencies],

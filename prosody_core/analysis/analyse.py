@@ -34,9 +34,9 @@ def interpret(heard: Heard, *, transcript: str | None = None) -> Analysis:
     """The cheap half of the analysis."""
     recognised = [tokenise(window.recognition.text) for window in heard.windows]
     spoken = _time_windows(heard, recognised)
-    evidence = weigh_evidence(heard, spoken) if spoken else {}
+    evidence = weigh_evidence(heard, spoken)
     analysis = _assemble(heard, spoken, evidence)
-    if spoken and transcript and transcript.strip():
+    if evidence and transcript and transcript.strip():
         analysis = _with_transcript(heard, analysis, transcript, recognised)
     return screening.screen(analysis, heard)
 
@@ -49,8 +49,7 @@ def _with_transcript(
     heard_words = [token for window in recognised for token in window if not token.is_filler]
     if screening.could_have_been_said(supplied, analysis):
         spoken = _time_windows(heard, share_out(supplied, recognised))
-        if spoken:
-            own = weigh_evidence(heard, spoken)
+        if own := weigh_evidence(heard, spoken):
             in_words, in_phones = agreement([token for token in supplied if not token.is_filler], heard_words)
             evidence = analysis.evidence | {
                 "supplied_word_agreement": in_words,
@@ -84,7 +83,7 @@ def _assemble(heard: Heard, spoken: Sequence[Spoken], evidence: dict[str, float]
         heard.intensity,
         words,
         phones,
-        tuple(mark_tones(syllables, phones, phrase_ends, heard.pitch)),
+        tuple(mark_tones(syllables, phones, phrase_ends, heard.pitch, heard.intensity)),
         find_pauses(spoken),
         find_disfluencies(spoken),
         transcript=" ".join(item.text + item.punctuation for item in spoken),

@@ -12,7 +12,10 @@ from prosody_core.speech.phones import SILENCE
 
 
 def weigh_evidence(heard: Heard, spoken: Sequence[Spoken]) -> dict[str, float]:
-    """Averages only, so that none grows with the length of the response. `spoken` is not empty."""
+    """Averages only, so that none grows with the length of the response. Empty if there are no words."""
+    spoken = [item for item in spoken if not item.is_filler]
+    if not spoken:
+        return {}
     recognitions = [window.recognition for window in heard.windows]
     tokens = np.array([value for recognition in recognitions for value in recognition.log_probabilities])
     sizes = [len(window.steps) for window in heard.windows]
@@ -28,6 +31,9 @@ def weigh_evidence(heard: Heard, spoken: Sequence[Spoken]) -> dict[str, float]:
         "rival_language": np.average([each.rival for each in recognitions], weights=sizes),
         "no_speech": np.average([each.no_speech for each in recognitions], weights=sizes),
         "unclear_share": np.average(unclear, weights=lengths),
+        "unknown_share": np.average(
+            [not item.in_dictionary for item in spoken], weights=[len(item.phones) for item in spoken]
+        ),
         "fit": fits.mean(),
         "fit_by_time": np.average(fits, weights=lengths),
         "native_fit": native_fits.mean(),

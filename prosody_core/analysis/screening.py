@@ -17,6 +17,9 @@ NOT_SPEECH = Notice(
 )
 LOOPED = Notice("looped", "The recording repeats one short sound. Record a full answer in your own words.")
 NOT_ENGLISH = Notice("not_english", "This does not sound like English. Record your answer again, in English.")
+UNINTELLIGIBLE = Notice(
+    "unintelligible", "We could not make out any words. Speak clearly, near the microphone, and record again."
+)
 
 CLIPPING = Notice("clipping", "The recording is so loud that it is distorted.")
 HEAVY_NOISE = Notice("heavy_noise", "Background noise is almost as loud as the speech.")
@@ -25,11 +28,16 @@ SECOND_VOICE = Notice("second_voice", "More than one person seems to speak. All 
 TRANSCRIPT_MISMATCH = Notice(
     "transcript_mismatch", "The supplied transcript does not fit the recording, so the recognised words were used."
 )
+DOUBTFUL_LANGUAGE = Notice("doubtful_language", "Some or all of the speech may not be English.")
 UNCLEAR_SPEECH = Notice("unclear_speech", "Much of the speech could not be recognised as English words.")
 
 _SILENT_BELOW_DB = 26  # Praat's scale: 68 dB under full scale.
+_LEAST_SHARPNESS = 0.25
+_LONGEST_LOOP_SECONDS = 1.4
+_PLAINLY_FOREIGN = 6.3
+_PERHAPS_FOREIGN = 4.2
 _CLIPPED_SHARE = 0.005
-_HEAVY_NOISE_SNR_DB = 15
+_HEAVY_NOISE_SNR_DB = 16
 _FASTEST_WORDS_PER_SECOND = 8
 _VOICES_APART_SEMITONES = 5.5
 
@@ -48,18 +56,45 @@ def could_have_been_said(tokens: Sequence[Token], analysis: Analysis) -> bool:
 
 
 def transcript_fits(evidence: dict[str, float]) -> bool:
-    return True
+    """Set so that 1% of learners' true texts are turned down."""
+    return (
+        evidence["supplied_fit"] + 3 * evidence["supplied_phone_agreement"] + 2 * evidence["supplied_words_found"]
+        > 0.75
+    )
 
 
 def _refusal(analysis: Analysis, heard: Heard) -> Notice | None:
-    if (
-        analysis.intensity.values.max(initial=-np.inf) - 20 * np.log10(heard.gain) < _SILENT_BELOW_DB
-        and not analysis.words
-    ):
-        return SILENT
+    evidence = analysis.evidence
     if not analysis.words:
+        loudest = analysis.intensity.values.max(initial=-np.inf) - 20 * np.log10(heard.gain)
+        return SILENT if loudest < _SILENT_BELOW_DB else NOT_SPEECH
+    if evidence["sharpness"] < _LEAST_SHARPNESS:
         return NOT_SPEECH
+    if _is_looped(analysis):
+        return LOOPED
+    # Whisper often names an accent's language. That alone refuses nobody: the words must fail as English too.
+    words_fail = evidence["fit"] < -1.2 or evidence["unknown_share"] > 0.25 or evidence["token_log_probability"] < -0.6
+    if words_fail and _foreignness(evidence) > _PLAINLY_FOREIGN:
+        return NOT_ENGLISH
+    # The recogniser often fails on one accented sentence, but not on several seconds of clear phones.
+    garbled = evidence["unclear_share"] > 0.8 or evidence["token_log_probability"] + evidence["fit"] < -3.8
+    if garbled and (evidence["sharpness"] < 0.45 or sum(run.duration for run in analysis.runs()) > 6):
+        return UNINTELLIGIBLE
     return None
+
+
+def _foreignness(evidence: dict[str, float]) -> float:
+    """Weights from a logistic regression of German against learners' English."""
+    return -evidence["english_log_odds"] + 0.55 * evidence["rival_language"] - 0.6 * evidence["fit"]
+
+
+def _is_looped(analysis: Analysis) -> bool:
+    copied = sum(copy.duration for copy in analysis.copies)
+    original = sum(
+        run.duration - sum(max(0, min(run.end, copy.end) - max(run.start, copy.start)) for copy in analysis.copies)
+        for run in analysis.runs()
+    )
+    return copied > original / 2 and original < _LONGEST_LOOP_SECONDS
 
 
 def _doubts(analysis: Analysis, heard: Heard) -> Iterator[Notice]:
@@ -72,6 +107,10 @@ def _doubts(analysis: Analysis, heard: Heard) -> Iterator[Notice]:
         yield REPEATED_PASSAGE
     if _has_second_voice(analysis):
         yield SECOND_VOICE
+    if _foreignness(analysis.evidence) > _PERHAPS_FOREIGN:
+        yield DOUBTFUL_LANGUAGE
+    if analysis.evidence["unclear_share"] > 0.25:
+        yield UNCLEAR_SPEECH
 
 
 def _signal_to_noise(analysis: Analysis) -> float | None:

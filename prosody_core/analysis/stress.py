@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -9,8 +10,9 @@ from prosody_core.analysis.types import UNCLEAR, Contour, Syllable, Word
 from prosody_core.text.function_words import FUNCTION_WORDS
 
 _NEIGHBOURS = 5
-_STRESSED_ABOVE = 0.35
-_CUE_WEIGHTS = (0.10, 0.10, 0.8)
+_STRESSED_ABOVE = 0.5
+_DEACCENTED_BELOW = 0.45
+_CUE_WEIGHTS = (0.10, 0.15, 0.9)
 """Per decibel, per semitone, and per doubling of the vowel's length."""
 _OPEN_VOWELS = ("AA", "AE", "AO", "AW", "AY", "OW", "OY", "EY")
 
@@ -30,12 +32,22 @@ def mark_stress(
         np.column_stack([np.convolve(column, nearby)[_NEIGHBOURS:-_NEIGHBOURS] for column in table.T])
         for table in (cues, known)
     )
-    contrasts = np.where(known, cues - sums / np.maximum(counts, 1), 0).clip((-15, -6, -1.5), (15, 6, 1.5))
-    prominence = contrasts @ _CUE_WEIGHTS + [_expectation(syllable, words) for syllable in syllables]
+    contrasts = np.where(known, cues - sums / np.maximum(counts, 1), 0).clip((-15, -8, -1.5), (15, 8, 1.5))
+    expected = np.array([_expectation(syllable, words) for syllable in syllables])
+    prominence = contrasts @ _CUE_WEIGHTS + expected
+    for before, end in pairwise([-1, *phrase_ends]):
+        _raise_nucleus(prominence[before + 1 : end + 1], expected[before + 1 : end + 1])
     return [
         replace(syllable, stressed=value > _STRESSED_ABOVE, prominence=round(value, 3))
         for syllable, value in zip(syllables, prominence.tolist(), strict=True)
     ]
+
+
+def _raise_nucleus(prominence: np.ndarray, expected: np.ndarray) -> None:
+    """Listeners hear a phrase's last accent as its strongest, though it is usually lower and softer than the first."""
+    accents = np.flatnonzero((expected > 0) & (prominence > prominence.max() - _DEACCENTED_BELOW))
+    if len(accents):
+        prominence[accents[-1]] = prominence.max() + 0.1
 
 
 def _cues(syllable: Syllable, pitch: Contour, intensity: Contour) -> tuple[float, float, float]:
@@ -46,7 +58,7 @@ def _cues(syllable: Syllable, pitch: Contour, intensity: Contour) -> tuple[float
     is_open = vowel.symbol[:2] in _OPEN_VOWELS
     return (
         float(intensity.between(vowel.start, vowel.end).max()) - 1.5 * is_open,
-        12 * float(np.log2(voiced).mean()) if len(voiced) else np.nan,
+        12 * float(np.log2(np.sort(voiced)[len(voiced) * 4 // 5])) if len(voiced) else np.nan,
         float(np.log2(vowel.duration)) - 0.3 * is_open,
     )
 
@@ -57,5 +69,5 @@ def _expectation(syllable: Syllable, words: Sequence[Word]) -> float:
     if text == UNCLEAR:
         return 0.0
     if text in FUNCTION_WORDS:
-        return -0.8
+        return -0.6
     return {"1": 0.3, "2": -0.3, "0": -0.9}[syllable.nucleus.symbol[-1]]

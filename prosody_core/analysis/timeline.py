@@ -1,7 +1,7 @@
 """Timed words, phones, fillers and unclear speech, from a window and its transcript."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 
 import numpy as np
@@ -42,6 +42,7 @@ class Spoken(Span):
     punctuation: str
     phones: tuple[TimedPhone, ...]
     is_filler: bool
+    in_dictionary: bool = False
 
 
 def time_words(heard: Heard, window: Window, tokens: Sequence[Token]) -> list[Spoken]:
@@ -50,11 +51,12 @@ def time_words(heard: Heard, window: Window, tokens: Sequence[Token]) -> list[Sp
     position = 0
     for word in align(tokens, sound.scores, np.log(sound.hesitation) - _FILLER_STEP_COST):
         start, end = word.phones[0].start, word.phones[-1].end
-        spoken += sound.unwritten(position, start)
-        position = end
+        if sound.silent[start:end].mean() > 0.8 or (word.token.is_filler and not sound.is_steady(start, end)):
+            continue
         is_filler = word.token.is_filler or (word.token.text == "a" and end - start >= _DRAWLED_ARTICLE_STEPS)
-        if sound.silent[start:end].mean() < 0.8:
-            spoken.append(sound.spoken(word.token.text, word.token.punctuation, word.phones, is_filler=is_filler))
+        timed = sound.spoken(word.token.text, word.token.punctuation, word.phones, is_filler=is_filler)
+        spoken += [*sound.unwritten(position, start), replace(timed, in_dictionary=word.token.known)]
+        position = end
     return spoken + list(sound.unwritten(position, len(sound.steps)))
 
 
@@ -87,6 +89,10 @@ class _Sound:
     def spoken(self, text: str, punctuation: str, phones: Sequence[AlignedPhone], *, is_filler: bool) -> Spoken:
         timed = tuple(map(self._time, (self._without_lead_in(phones[0]), *phones[1:])))
         return Spoken(timed[0].start, timed[-1].end, text, punctuation, timed, is_filler)
+
+    def is_steady(self, start: int, end: int) -> bool:
+        """Whether it could be one filler. The recogniser also writes "uh" for whole phrases that it cannot make out."""
+        return sum(phone.symbol[-1].isdigit() for phone in self._guess_phones(slice(start, end))) <= 2
 
     def unwritten(self, start: int, end: int) -> Iterator[Spoken]:
         """What was said in a gap between the transcript's words."""

@@ -14,11 +14,13 @@ from prosody_core.analysis.types import LONG_PAUSE_SECONDS, SILENCE_SECONDS, Con
 _SONORANTS = frozenset(("M", "N", "NG", "L", "R", "W", "Y"))
 _HEAD_SYLLABLES = 7
 _FEWEST_STEPS = 4
-_ENDING_STEPS = 3
+_OVERHANG_STEPS = 2
+_AUDIBLE_TAIL_DB = 18
 # In semitones.
-_RISE = 1.5
-_ABOVE_EARLIER_PEAK = 0.5
-_DIP = 2.0
+_LEAST_RISE = 0.6
+_RISE = 0.7
+_RISE_PER_DEPTH = 0.3
+_HIGH_RISE = -2.0
 _LEVEL = 1.2
 _HIGH_STEP = 2.0
 
@@ -47,24 +49,31 @@ def find_phrase_ends(words: Sequence[Spoken], syllables: Sequence[Syllable]) -> 
 
 
 def mark_tones(
-    syllables: Sequence[Syllable], phones: Sequence[Phone], phrase_ends: Sequence[int], pitch: Contour
+    syllables: Sequence[Syllable],
+    phones: Sequence[Phone],
+    phrase_ends: Sequence[int],
+    pitch: Contour,
+    intensity: Contour,
 ) -> list[Syllable]:
-    # Pitch in and just after an obstruent is the consonant's doing, not the tune's.
-    melody = np.full(len(pitch.values), np.nan)
+    # Pitch inside an obstruent is the consonant's doing, not the tune's.
+    semitones = np.full(len(pitch.values), np.nan)
     for phone in phones:
         if phone.is_vowel or phone.symbol in _SONORANTS:
-            steps = slice(round(phone.start / pitch.step), round(phone.end / pitch.step))
-            melody[steps] = 12 * np.log2(pitch.values[steps])
-    contour = Contour(melody)
-    voiced = melody[np.isfinite(melody)]
-    usual = float(np.median(voiced)) if len(voiced) else 0.0
+            steps = slice(round(phone.start / pitch.step), round(phone.end / pitch.step) + _OVERHANG_STEPS)
+            semitones[steps] = 12 * np.log2(pitch.values[steps])
+    melody = Contour(semitones)
+    usual = float(np.nanmedian(semitones)) if np.isfinite(semitones).any() else 0.0
     marked = list(syllables)
     for before, end in pairwise([-1, *phrase_ends]):
         phrase = syllables[before + 1 : end + 1]
-        nucleus = next((syllable for syllable in phrase[:-4:-1] if syllable.nucleus.symbol[-1] == "1"), phrase[-1])
-        head = contour.between(phrase[max(0, len(phrase) - _HEAD_SYLLABLES)].start, nucleus.start)
-        tail = contour.between(nucleus.start, phrase[-1].end)
-        marked[end] = replace(marked[end], tone=classify_tone(head[np.isfinite(head)], tail[np.isfinite(tail)], usual))
+        accent = next((syllable for syllable in phrase[:-4:-1] if syllable.nucleus.symbol[-1] == "1"), phrase[-1])
+        head = melody.between(phrase[max(0, len(phrase) - _HEAD_SYLLABLES)].start, accent.nucleus.start)
+        tail, decibels = (
+            contour.between(accent.nucleus.start, phrase[-1].end + _OVERHANG_STEPS * pitch.step)
+            for contour in (melody, intensity)
+        )
+        heard = np.isfinite(tail) & (decibels > decibels.max() - _AUDIBLE_TAIL_DB)
+        marked[end] = replace(marked[end], tone=classify_tone(head[np.isfinite(head)], tail[heard], usual))
     return marked
 
 
@@ -73,12 +82,13 @@ def classify_tone(head: np.ndarray, tail: np.ndarray, usual: float) -> Tone:
     if len(tail) < _FEWEST_STEPS:
         return "L-L%"  # Voicing dies away in creak at the bottom of the range, not at the top.
     tail = np.median(sliding_window_view(np.pad(tail, 2, "edge"), 5), axis=1)
-    ending = tail[-_ENDING_STEPS:].mean()
+    ending = tail[-2:].mean()
     trough = int(tail.argmin())
     fall, rise = tail[: trough + 1].max() - tail[trough], ending - tail[trough]
-    earlier_peak = np.percentile(head, 90) if len(head) >= _FEWEST_STEPS else usual
-    if rise > _RISE and tail[trough:].max() - ending < rise:
-        return "H-H%" if ending - earlier_peak > _ABOVE_EARLIER_PEAK and fall < _DIP else "L-H%"
+    height = ending - (np.percentile(head, 90) if len(head) >= _FEWEST_STEPS else usual)
+    # The lower a phrase ends, the more of a small upturn is just the voice relaxing.
+    if rise > max(_LEAST_RISE, _RISE - _RISE_PER_DEPTH * height) and tail[trough:].max() - ending < max(rise, 2):
+        return "H-H%" if height - fall > _HIGH_RISE else "L-H%"
     if tail.max() - ending < _LEVEL and ending > usual - _LEVEL:
-        return "H-H%" if ending - earlier_peak > _HIGH_STEP else "H-L%"
+        return "H-H%" if height > _HIGH_STEP else "H-L%"
     return "L-L%"

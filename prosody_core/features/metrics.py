@@ -8,9 +8,22 @@ import numpy as np
 
 from prosody_core.analysis.types import Analysis, Tone
 from prosody_core.features.observations import Observations
-from prosody_core.features.summaries import contrast, deviation, mean, npvi, ratio, spacing, spread, varco
+from prosody_core.features.summaries import (
+    contrast,
+    deviation,
+    mean,
+    mean_deviation,
+    npvi,
+    ratio,
+    slope,
+    spacing,
+    spread,
+    varco,
+)
 
 Family = Literal["fluency", "intonation", "rhythm"]
+
+BRISK_SYLLABLES_PER_SECOND = 5.5
 
 
 @dataclass(frozen=True)
@@ -39,6 +52,10 @@ _FLUENCY = (
     Metric("articulation_rate", "fluency", "syllables/s", +1, "Speed while speaking",
            "Syllables per second, leaving out silences and fillers.",
            lambda seen: ratio(seen.syllables, seen.speaking_seconds)),
+    Metric("rushing", "fluency", "syllables/s", -1, "Rushing",
+           f"How far the speed while speaking exceeds {BRISK_SYLLABLES_PER_SECOND:g} syllables a second.",
+           lambda seen: (rate := ratio(seen.syllables, seen.speaking_seconds))
+           and max(0.0, rate - BRISK_SYLLABLES_PER_SECOND)),
     Metric("mean_length_of_run", "fluency", "syllables", +1, "Length of unbroken speech",
            "Syllables per stretch between silences.",
            lambda seen: ratio(seen.syllables, seen.runs)),
@@ -138,6 +155,12 @@ _RHYTHM = (
     Metric("vowel_percent", "rhythm", "%", -1, "Time spent on vowels",
            "%V: the vowels' part of the syllables' duration.",
            lambda seen: ratio(100 * seen.vowel_seconds.sum(), seen.syllable_seconds.sum())),
+    Metric("native_timing_misfit", "rhythm", "log ratio", -1, "Sounds held too long or cut short",
+           "Mean distance of the phones' log durations from native norms, once overall pace is allowed for.",
+           lambda seen: mean_deviation(seen.phone_stretches)),
+    Metric("native_timing_contrast", "rhythm", "slope", +1, "Long and short syllables in the right places",
+           "Slope of the syllables' log durations against native norms: 1 is native, 0 is all alike.",
+           lambda seen: slope(np.log(seen.native_syllable_seconds), np.log(seen.syllable_seconds))),
     Metric("stress_duration_contrast", "rhythm", "log ratio", +1, "Lengthening of stressed vowels",
            "Mean log duration of strong vowels less that of weak ones.",
            lambda seen: contrast(np.log(seen.vowel_seconds), seen.strong, seen.weak)),

@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from prosody_core.analysis.types import LONG_PAUSE_SECONDS, SILENCE_SECONDS, UNCLEAR, Analysis, Span, Tone
+from prosody_core.features.native_timing import native_seconds
 from prosody_core.text.function_words import FUNCTION_WORDS
 
 FEWEST_PITCH_FRAMES = 10
@@ -75,6 +76,21 @@ class Observations:
         onsets = np.array([syllable.nucleus.start - syllable.start for syllable in self._analysis.syllables])
         clock = self.syllable_seconds.cumsum() - self.syllable_seconds + onsets
         return np.diff(clock[self.stresses])
+
+    @cached_property
+    def phone_stretches(self) -> np.ndarray:
+        """For each phone, the log of its duration over a native speaker's."""
+        return np.log(_durations(self._analysis.phones).clip(_SHORTEST_SECONDS) / self._native_phone_seconds)
+
+    @cached_property
+    def native_syllable_seconds(self) -> np.ndarray:
+        starts = [phone.start for phone in self._analysis.phones]
+        bounds = np.searchsorted(starts, [(each.start, each.end) for each in self._analysis.syllables])
+        return np.array([self._native_phone_seconds[first:last].sum() or np.nan for first, last in bounds], float)
+
+    @cached_property
+    def _native_phone_seconds(self) -> np.ndarray:
+        return native_seconds(self._analysis)
 
     @cached_property
     def vowel_decibels(self) -> np.ndarray:

@@ -38,6 +38,21 @@ def npvi(durations: np.ndarray, joins_next: np.ndarray) -> float | None:
     return mean(200 * np.abs(first - second) / (first + second))
 
 
+def slope(causes: np.ndarray, effects: np.ndarray) -> float | None:
+    """Of the least-squares line through the three or more pairs whose cause is not NaN."""
+    known = ~np.isnan(causes)
+    if known.sum() < 3:
+        return None
+    centred = causes[known] - causes[known].mean()
+    return ratio(centred @ effects[known], round(centred @ centred, 9))
+
+
+def mean_deviation(values: np.ndarray) -> float | None:
+    """The mean distance from their mean, of two or more values that are not NaN."""
+    known = values[~np.isnan(values)]
+    return mean(np.abs(known - known.mean())) if len(known) > 1 else None
+
+
 def contrast(values: np.ndarray, these: np.ndarray, those: np.ndarray) -> float | None:
     """The mean where one mask holds, less the mean where the other does."""
     high, low = mean(values[these]), mean(values[those])

@@ -1,0 +1,63 @@
+"""What every section needs: the corpora, and the product's own path from sound to result."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from prosody_core.analysis.analyse import interpret
+from prosody_core.analysis.listening import Heard
+from prosody_core.pipeline import measure_analysis, score
+from prosody_core.result import Result
+from prosody_core.tables import Row, read_table
+from prosody_core.training.corpus import RatedClip, read_split
+from prosody_core.training.listening_cache import ListeningCache
+from prosody_core.training.parallel import map_all
+
+Item = TypeVar("Item")
+T = TypeVar("T")
+Table = Iterator[tuple[str, ...]]
+"""The header, then the rows."""
+
+
+@dataclass(frozen=True)
+class Bench:
+    corpora: Path
+    cache: ListeningCache
+    jobs: int | None
+
+    def split(self, name: str) -> list[RatedClip]:
+        return read_split(self.corpora / "speechocean762", name)
+
+    def labelled(self, corpus: str) -> list[tuple[Path, Row]]:
+        rows = read_table(self.corpora / corpus / "labels.csv", required=["file", "speaker"]).rows
+        return [(self.corpora / corpus / row.text("file"), row) for row in rows]
+
+    def map(self, function: Callable[[ListeningCache, Item], T], items: Sequence[Item]) -> list[T]:
+        return map_all(partial(function, self.cache), items, jobs=self.jobs)
+
+    def score_files(self, paths: Sequence[Path]) -> list[Result]:
+        return self.map(score_path, paths)
+
+
+def score_heard(heard: Heard, transcript: str | None = None) -> Result:
+    measurement = measure_analysis(interpret(heard, transcript=transcript))
+    return score(replace(measurement, analysis=replace(measurement.analysis, frames=None)))
+
+
+def score_path(cache: ListeningCache, path: Path) -> Result:
+    return score_heard(cache.file(path))
+
+
+def values(results: Sequence[Result], name: str = "delivery") -> np.ndarray:
+    """NaN where there is no score."""
+    return np.array([result.scores and result.scores[name] for result in results], dtype=float)
+
+
+def held_out(labelled: Sequence[tuple[Path, Row]]) -> np.ndarray:
+    """Thresholds were chosen on the first, third, fifth... speaker in sorted order. This marks the others' rows."""
+    others = sorted({row.text("speaker") for _, row in labelled})[1::2]
+    return np.array([row.text("speaker") in others for _, row in labelled])

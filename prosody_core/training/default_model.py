@@ -1,0 +1,215 @@
+"""Fitting the default model.
+
+Besides the ratings, each score is fitted to contrasts: an altered copy less its original. A contrast of 0 teaches
+the score to ignore a change. The other contrasts are model-labelled: their sizes are set here, and no rater gave them.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from sklearn.linear_model import LinearRegression
+
+from prosody_core.evaluation.statistics import pearson, root_mean_squared_error
+from prosody_core.features.extract import EVIDENCE, extract_features
+from prosody_core.features.types import Features
+from prosody_core.model.model import Delivery, Familiarity, GeneralTerm, Model, Subscore, Uncertainty
+from prosody_core.model.scores import DEFAULT_SCALE, SUBSCORES
+from prosody_core.training.corpus import RatedClip
+from prosody_core.training.listening_cache import ListeningCache
+from prosody_core.training.material import Kind, make_takes
+from prosody_core.training.regression import Ramps, fit_terms
+from prosody_core.training.rubric import RUBRICS
+
+NAME = "default-1"
+FOLDS = 5
+
+_VECTOR_PENALTY = 10_000.0
+_EVIDENCE_EMPHASIS = 10.0
+_STIFFNESS = 60.0
+_DELIVERY_WEIGHTS = np.array([0.55, 0.25, 0.3])
+_DELIVERY_STIFFNESS = 300.0
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """By how many `points` some terms of a score should move when a recording is altered."""
+
+    kind: Kind
+    weight: float
+    points: float = 0.0
+    terms: Literal["all", "named", "general"] = "all"
+
+
+_FOR_BOTH = (
+    *(Contrast("channel", 1.5), Contrast("joined", 1.5), Contrast("raced", 0.7, -0.7)),
+    *(Contrast("flattened", 1.0, terms="general"), Contrast("paused", 0.3, terms="general")),
+)
+CONTRASTS = {
+    "fluency": (*_FOR_BOTH, Contrast("equalised", 1.5), Contrast("paused", 1.0, -2.0, terms="named")),
+    "intonation": (Contrast("channel", 1.0), Contrast("flattened", 1.0, -3.5)),
+    "rhythm": (Contrast("channel", 1.0), Contrast("paused", 2.0), Contrast("equalised", 2.0, -2.5)),
+    "delivery": (*_FOR_BOTH, Contrast("equalised", 1.0, terms="general")),
+}
+
+
+@dataclass(frozen=True)
+class Example:
+    kind: Kind
+    clips: tuple[RatedClip, ...]
+    features: Features
+    originals: tuple[Features, ...]
+
+
+def make_examples(cache: ListeningCache, clips: Sequence[RatedClip]) -> list[Example]:
+    """From one speaker's clips."""
+    examples, originals = [], {}
+    for take in make_takes(clips, cache):
+        if take.analysis.words:
+            features = extract_features(take.analysis)
+            if take.kind == "rated":
+                originals[take.sources[0]] = features
+            sources = tuple(clips[index] for index in take.sources)
+            if take.analysis.refusal is None:
+                examples.append(
+                    Example(take.kind, sources, features, tuple(originals[index] for index in take.sources))
+                )
+    return examples
+
+
+def fit_default_model(examples: Sequence[Example], ratings: Mapping[Path, Sequence[tuple[float, float]]]) -> Model:
+    """The interval and the evaluation come from models that did not see the speaker."""
+    scores = cross_validate(examples, ratings)
+    rated = np.array([example.kind == "rated" for example in examples])
+    evaluation: dict[str, object] = {"method": f"{FOLDS}-fold cross-validation on train, with speakers held out"}
+    for name in ("fluency", "delivery"):
+        pair = _medians(examples, name)[rated], scores[name][rated]
+        evaluation[name] = {"r": pearson(*pair), "rmse": root_mean_squared_error(*pair)}
+    training = {
+        "source": "speechocean762, split train",
+        "credit": "Zhang et al., Interspeech 2021; CC BY 4.0",
+        "responses": int(rated.sum()),
+        "speakers": len({example.clips[0].speaker for example in examples}),
+        "altered_copies": sum(example.kind not in ("rated", "transcribed") for example in examples),
+    }
+    uncertainty = _fit_uncertainty(examples, scores["delivery"], ratings)
+    return replace(fit_scores(examples, ratings), uncertainty=uncertainty, training=training, evaluation=evaluation)
+
+
+def cross_validate(
+    examples: Sequence[Example], ratings: Mapping[Path, Sequence[tuple[float, float]]]
+) -> dict[str, np.ndarray]:
+    folds = np.unique([example.clips[0].speaker for example in examples], return_inverse=True)[1] % FOLDS
+    models = [
+        fit_scores([example for example, own in zip(examples, folds, strict=True) if own != fold], ratings)
+        for fold in range(FOLDS)
+    ]
+    values = [models[fold].apply(example.features).values for example, fold in zip(examples, folds, strict=True)]
+    return {name: np.array([each[name] for each in values], dtype=float) for name in values[0]}
+
+
+def fit_scores(examples: Sequence[Example], ratings: Mapping[Path, Sequence[tuple[float, float]]]) -> Model:
+    rated = [example for example in examples if example.kind in ("rated", "transcribed")]
+    vectors = np.array([example.features.vector for example in rated], dtype=np.float32)
+    centre, spread = vectors.mean(axis=0), vectors.std(axis=0) + np.float32(1e-3)
+    scale = np.r_[np.ones(len(centre) - len(EVIDENCE)), np.full(len(EVIDENCE), _EVIDENCE_EMPHASIS)] / spread
+
+    def standardised(features: Sequence[Features]) -> np.ndarray:
+        return np.asarray((np.array([each.vector for each in features]) - centre) * scale, np.float32)
+
+    def general_term(weights: np.ndarray) -> GeneralTerm:
+        return GeneralTerm((weights * scale).astype(np.float32), -float((weights * scale) @ centre))
+
+    subscores = {}
+    for name in SUBSCORES:
+        ramps = Ramps(RUBRICS[name], [example.features for example in rated])
+        typical, targets = _targets(rated, ratings, "fluency" if name == "fluency" else "delivery")
+        rows = _Rows(rated, examples, CONTRASTS[name])
+        weights, general = fit_terms(
+            rows.of(ramps.columns, terms="named"),
+            rows.of(standardised, terms="general") if name == "fluency" else None,
+            rows.targets(targets),
+            expected=ramps.expected,
+            stiffness=_STIFFNESS,
+            vector_penalty=_VECTOR_PENALTY,
+        )
+        subscores[name] = Subscore(typical, ramps.curves(weights), general_term(general) if len(general) else None)
+
+    familiarity = Familiarity(centre, spread, limit=np.inf)
+    typical, targets = _targets(rated, ratings, "delivery")
+    unweighed = Delivery(typical, dict.fromkeys(SUBSCORES, 0.0), general_term(0 * centre))
+    model = Model(NAME, DEFAULT_SCALE, subscores, unweighed, Uncertainty((0, 0, 0, 0)), familiarity)
+
+    def subscore_columns(features: Sequence[Features]) -> np.ndarray:
+        values = np.array([[*map(model.apply(each).values.get, SUBSCORES)] for each in features], dtype=float)
+        return np.nan_to_num(values - [subscores[name].typical for name in SUBSCORES])
+
+    rows = _Rows(rated, examples, CONTRASTS["delivery"])
+    weights, general = fit_terms(
+        rows.of(subscore_columns, terms="named"),
+        rows.of(standardised, terms="general"),
+        rows.targets(targets),
+        expected=_DELIVERY_WEIGHTS,
+        stiffness=_DELIVERY_STIFFNESS,
+        vector_penalty=_VECTOR_PENALTY,
+    )
+    distances = [familiarity.distance(example.features.vector) for example in examples]
+    return replace(
+        model,
+        delivery=Delivery(typical, dict(zip(SUBSCORES, weights.round(4).tolist(), strict=True)), general_term(general)),
+        familiarity=replace(familiarity, limit=float(np.quantile(distances, 0.995))),
+    )
+
+
+class _Rows:
+    """The rows of one score's regression: the rated examples, then the contrasts."""
+
+    _RATED_WEIGHT = np.sqrt(0.5)  # Each clip is there twice: without its text, and with it.
+
+    def __init__(self, rated: Sequence[Example], examples: Sequence[Example], contrasts: Sequence[Contrast]) -> None:
+        self._rated = rated
+        self._altered = [(example, each) for each in contrasts for example in examples if example.kind == each.kind]
+
+    def of(self, columns: Callable[[Sequence[Features]], np.ndarray], *, terms: str) -> np.ndarray:
+        rows = [self._RATED_WEIGHT * columns([example.features for example in self._rated])]
+        for example, contrast in self._altered:
+            own, *originals = columns([example.features, *example.originals])
+            original = np.average(originals, axis=0, weights=[each.speech_seconds for each in example.originals])
+            rows.append((own - original) * contrast.weight * (contrast.terms in ("all", terms)))
+        return np.vstack(rows, dtype=np.float32)
+
+    def targets(self, of_rated: np.ndarray) -> np.ndarray:
+        return np.r_[self._RATED_WEIGHT * of_rated, [each.weight * each.points for _, each in self._altered]]
+
+
+def _medians(examples: Sequence[Example], name: str) -> np.ndarray:
+    return np.array([np.mean([getattr(clip, name) for clip in example.clips]) for example in examples])
+
+
+def _targets(
+    rated: Sequence[Example], ratings: Mapping[Path, Sequence[tuple[float, float]]], name: str
+) -> tuple[float, np.ndarray]:
+    """The typical median, and each distance from it. Blending in the raters' mean takes out some rounding."""
+    medians = _medians(rated, name)
+    means = np.array([np.mean(ratings[example.clips[0].path], axis=0)[int(name == "delivery")] for example in rated])
+    blend = (medians + means) / 2
+    return round(float(medians.mean()), 3), (blend - blend.mean()) * medians.std() / blend.std()
+
+
+def _fit_uncertainty(
+    examples: Sequence[Example], delivery: np.ndarray, ratings: Mapping[Path, Sequence[tuple[float, float]]]
+) -> Uncertainty:
+    kinds = np.array([example.kind for example in examples])
+    errors = _medians(examples, "delivery") - delivery
+    pairs = zip(examples, delivery, strict=True)
+    causes = np.array([Uncertainty.causes(example.features, score, DEFAULT_SCALE) for example, score in pairs])
+    # Joined clips average many ratings, but one long answer would get just one, with all of its noise.
+    panels = [np.array(ratings[example.clips[0].path])[:, 1] for example in examples if example.kind == "rated"]
+    rating_noise = np.mean([panel.var(ddof=1) / len(panel) for panel in panels])
+    squares = errors**2 + rating_noise * np.array([1 - 1 / len(example.clips) for example in examples])
+    used = np.isin(kinds, ("rated", "channel", "joined"))
+    weights = LinearRegression(positive=True, fit_intercept=False).fit(causes[used], squares[used]).coef_
+    stretch = np.quantile((squares / (causes @ weights))[kinds == "rated"], 0.9)
+    return Uncertainty(tuple((weights * stretch).round(4).tolist()))
