@@ -64,14 +64,15 @@ def _one_speaker(examples: list[Example], targets: np.ndarray) -> SpeakerCues:
 
 def _parts(examples: list[Example], targets: np.ndarray) -> list[np.ndarray]:
     """Disjoint groups of clips whose labels vary."""
+    fewest = max(MIN_CLIPS_PER_TREE, 2 * targets.shape[1])
 
     def usable(parts: list[np.ndarray]) -> list[np.ndarray]:
-        return [part for part in parts if len(part) >= MIN_CLIPS_PER_TREE and np.ptp(targets[part], axis=0).any()]
+        return [part for part in parts if len(part) >= fewest and np.ptp(targets[part], axis=0).any()]
 
     texts = np.array([example.clip.text.casefold() for example in examples])
     if len(by_text := usable([np.flatnonzero(texts == text) for text in np.unique(texts)])) >= MIN_TREES:
         return by_text
-    count = min(len(examples) // MIN_CLIPS_PER_TREE, MAX_RANDOM_PARTS)
+    count = min(len(examples) // fewest, MAX_RANDOM_PARTS)
     # Dealing the clips out in order of their labels gives every part the same mix.
     order = np.lexsort(targets.T)
     return usable([order[first::count] for first in range(count)])

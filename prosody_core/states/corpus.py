@@ -95,16 +95,17 @@ def _cues_of_file(clips: list[Clip]) -> list[Cues | str]:
     from prosody_core.analysis.analyse import analyse
     from prosody_core.audio.decode import decode
     from prosody_core.states.cues import cues_of_span
+    from prosody_core.states.utterances import split_utterances
 
     try:
         recording = decode(clips[0].file)
     except UnscorableError as error:
         return [str(error)] * len(clips)
-    analysis = analyse(recording)
+    utterances = split_utterances(analyse(recording))
     return [
         f"it ends after the recording's {recording.duration:.1f} s; times are in seconds"
         if clip.span and clip.span[1] > recording.duration + END_TOLERANCE_SECONDS
-        else cues_of_span(analysis, recording, clip.span, text=clip.text, role=clip.role) or "no speech was found"
+        else cues_of_span(utterances, recording, clip.span, text=clip.text, role=clip.role) or "no speech was found"
         for clip in clips
     ]
 

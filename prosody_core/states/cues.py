@@ -1,19 +1,22 @@
 """What a classifier is told about an utterance: the prosodic, lexical and encoder feature sets."""
 
 import re
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
 
-from prosody_core.analysis.types import Analysis
 from prosody_core.audio.recording import Recording
 from prosody_core.states import momel
 from prosody_core.states.classifier import Cues
 from prosody_core.states.intsint import code_targets
 from prosody_core.states.measures import measure_utterance, tune
-from prosody_core.states.utterances import Utterance, split_utterances
+from prosody_core.states.utterances import Utterance
 
+ENCODER_LAYERS = 2
+"""The lowest layers keep the voice; higher ones keep the words, and only dilute it."""
 SHAPE_POINTS = 10
+EDGE_SECONDS = 0.4
 SECONDS_BEFORE_END = (0.03, 0.08, 0.15, 0.25, 0.35, 0.5)
 
 
@@ -26,34 +29,42 @@ def gather_cues(utterance: Utterance, measures: dict[str, float], *, text: str =
 
 
 def cues_of_span(
-    analysis: Analysis, recording: Recording, span: tuple[float, float] | None, *, text: str = "", role: str = ""
+    utterances: Sequence[Utterance], recording: Recording, span: tuple[float, float] | None, *, text: str, role: str
 ) -> Cues | None:
     """The cues of the speech within `span`, or within the whole recording; None if there is none."""
-    start, end = span or (0, analysis.duration)
-    heard = [one for one in split_utterances(analysis) if one.end > start and one.start < end]
+    start, end = span or (0, recording.duration)
+    heard = [one for one in utterances if one.end > start and one.start < end]
     if not heard:
         return None
-    utterance = Utterance(max(start, heard[0].start), min(end, heard[-1].end), analysis)
+    utterance = Utterance(max(start, heard[0].start), min(end, heard[-1].end), heard[0].analysis)
     return gather_cues(utterance, measure_utterance(utterance, recording), text=text, role=role)
 
 
 def _shape(utterance: Utterance) -> dict[str, float]:
-    """The tune around its own median, sampled evenly and again towards its end, and the loudness likewise."""
+    """The course of the pitch and the loudness, which the summary measures flatten."""
     step = utterance.pitch.step
-    contours = {
-        "pitch": tune(utterance.pitch),
-        "loudness": utterance.analysis.intensity.between(utterance.start, utterance.end),
+    contours = (tune(utterance.pitch), utterance.analysis.intensity.between(utterance.start, utterance.end))
+    semitones, decibels = (values if len(values) else np.array([np.nan]) for values in contours)
+    edge, known = round(EDGE_SECONDS / step), 1 if np.isfinite(semitones[0]) else np.nan
+    shape = {
+        "pitch_peak_position": known * semitones.argmax() / len(semitones),
+        "pitch_dip_position": known * semitones.argmin() / len(semitones),
+        "pitch_early_peak": semitones[:edge].max(),
+        "pitch_late_peak": semitones[-edge:].max(),
+        "pitch_late_rise": semitones[-1] - semitones[-edge:].min(),
     }
-    shape = {}
-    for family, values in contours.items():
-        values = values - np.median(values) if len(values) else np.array([np.nan])
-        times = np.arange(len(values)) * step
-        dense = np.interp(np.linspace(0, times[-1], 10 * SHAPE_POINTS), times, values)
-        for index, part in enumerate(np.split(dense, SHAPE_POINTS), start=1):
-            shape[f"{family}_part_{index}"] = part.mean()
+    shape |= {f"pitch_level_{index}": level for index, level in enumerate(_resampled(semitones), start=1)}
+    for family, values in (("pitch", semitones - np.median(semitones)), ("loudness", decibels - np.median(decibels))):
+        shape |= {f"{family}_part_{index}": part for index, part in enumerate(_resampled(values), start=1)}
         for seconds in SECONDS_BEFORE_END:
-            shape[f"{family}_{seconds * 1000:.0f}ms_before_end"] = np.interp(times[-1] - seconds, times, values)
+            shape[f"{family}_{seconds * 1000:.0f}ms_before_end"] = values[-min(round(seconds / step) + 1, len(values))]
     return shape
+
+
+def _resampled(values: np.ndarray) -> np.ndarray:
+    """The means of `SHAPE_POINTS` equal parts."""
+    dense = np.interp(np.linspace(0, len(values) - 1, 10 * SHAPE_POINTS), np.arange(len(values)), values)
+    return dense.reshape(SHAPE_POINTS, -1).mean(axis=1)
 
 
 def _tone_marks(utterance: Utterance) -> set[str]:
@@ -73,7 +84,7 @@ def _pooled_frames(utterance: Utterance) -> np.ndarray:
     frames = utterance.analysis.frames
     if frames is None:
         return np.empty(0, np.float32)
-    vectors = frames.between(utterance.start, utterance.end).astype(np.float32)
+    vectors = frames.between(utterance.start, utterance.end)[:, :ENCODER_LAYERS].astype(np.float32)
     if len(vectors) == 0:
         return np.empty(0, np.float32)
     return np.concatenate([vectors.mean(axis=0), vectors.std(axis=0)], axis=None)

@@ -14,8 +14,11 @@ from prosody_core.states.corpus import Example
 
 MAX_MARKS = 2000
 MAX_LANDMARKS = 500
-VOTERS = ((None, False), (256, False), (128, True), (32, True))
-"""How many of the most telling columns each voter keeps, and whether it has an RBF kernel."""
+VOTER_SHARES = (1, 1 / 2, 1 / 4)
+"""The share of the columns that each voter keeps, the most telling first."""
+FEWEST_COLUMNS = 16
+WIDEST_KERNEL_COLUMNS = 600
+"""A voter with up to this many columns has an RBF kernel. A wider one does better as a linear model."""
 
 
 @dataclass(frozen=True)
@@ -42,10 +45,8 @@ def fit_vote(examples: Sequence[Example], targets: np.ndarray, recipe: Recipe) -
     # Rare labels weigh as much as common ones, which is what balanced accuracy asks for.
     weights = 1 / (targets @ targets.sum(axis=0)) if recipe.kind == "label" else np.ones(len(targets))
     ranking = np.argsort(-((scale(rows.astype(float)).T @ scale(targets)) ** 2).sum(axis=1), kind="stable")
-    members = tuple(
-        _fit_member(rows, targets, weights / weights.mean(), np.sort(ranking[:count]), kernel=kernel)
-        for count, kernel in VOTERS
-    )
+    counts = sorted({min(max(round(share * len(ranking)), FEWEST_COLUMNS), len(ranking)) for share in VOTER_SHARES})
+    members = tuple(_fit_member(rows, targets, weights / weights.mean(), np.sort(ranking[:count])) for count in counts)
     vote = Vote(recipe.kind, layout, members, recipe.context_turns, lowest, highest, thresholds=np.empty(0))
     if recipe.kind != "labels":
         return vote
@@ -82,16 +83,15 @@ def _layout(examples: Sequence[Example], feature_sets: Collection[str]) -> Layou
     )
 
 
-def _fit_member(
-    rows: np.ndarray, targets: np.ndarray, weights: np.ndarray, columns: np.ndarray, *, kernel: bool
-) -> Member:
+def _fit_member(rows: np.ndarray, targets: np.ndarray, weights: np.ndarray, columns: np.ndarray) -> Member:
     inputs = rows[:, columns].astype(float)
     spread = max(inputs.var(axis=0).sum(), 1e-6)
-    if not kernel:
-        ridge = RidgeCV(spread * np.logspace(-1, 2, 7)).fit(inputs, targets, weights)
+    # The penalties start high: leaving out one clip, as RidgeCV does, rewards remembering its speaker.
+    if len(columns) > WIDEST_KERNEL_COLUMNS:
+        ridge = RidgeCV(spread * np.logspace(0, 2, 5)).fit(inputs, targets, weights)
         return Member(columns, np.atleast_2d(ridge.coef_).T.astype(np.float32), np.atleast_1d(ridge.intercept_))
-    gamma = float(0.5 / spread)
+    gamma = float(1 / spread)
     basis = Nystroem(gamma=gamma, n_components=min(len(rows), MAX_LANDMARKS), random_state=0).fit(inputs)
-    ridge = RidgeCV(np.logspace(-0.5, 1.5, 5)).fit(basis.transform(inputs), targets, weights)
+    ridge = RidgeCV(np.logspace(0, 2, 5)).fit(basis.transform(inputs), targets, weights)
     coefficients = basis.normalization_.T @ np.atleast_2d(ridge.coef_).T
     return Member(columns, coefficients, np.atleast_1d(ridge.intercept_), basis.components_.astype(np.float32), gamma)

@@ -25,6 +25,8 @@ def find_mood(utterance: Utterance) -> tuple[str, str | None]:
     rises = not utterance.unfinished and _ends_rising(utterance, -np.inf if marked else height)
     hinted = rises or marked
 
+    if not (utterance.is_hum or words):  # speech in another language, or no speech
+        return "interrogative" if rises else "other", None
     if utterance.is_hum or texts in ([], ["what"]):
         return ("interrogative", "particle") if hinted else ("other", None)
     if wording.has_tag(words, hinted=hinted):

@@ -9,6 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from prosody_core.analysis.pitch import find_runs
+from prosody_core.analysis.screening import NOT_ENGLISH
 from prosody_core.analysis.types import LONG_PAUSE_SECONDS, Analysis, Contour, Span, Word
 from prosody_core.states.wording import NOISES
 
@@ -31,7 +32,8 @@ class Utterance(Span):
 
     @property
     def words(self) -> Sequence[Word]:
-        return self.within(self.analysis.words)
+        """None in another language, where the recogniser's English is invention."""
+        return () if self.analysis.refusal == NOT_ENGLISH else self.within(self.analysis.words)
 
     @property
     def text(self) -> str:

@@ -1,5 +1,8 @@
+from dataclasses import replace
+
 import pytest
 
+from prosody_core.analysis.screening import NOT_ENGLISH
 from prosody_core.states.mood import find_mood
 from prosody_core.states.utterances import split_utterances
 from tests.prosody_core.states.builders import spoken
@@ -88,6 +91,12 @@ def test_a_peak_is_no_rise_whether_it_falls_or_ends_in_creak():
     analysis = spoken(("You like cats", (0, 0, 0, 6, 6)))
     analysis.pitch.values[-20:] = float("nan")
     assert find_mood(*split_utterances(analysis)) == ("declarative", None)
+
+
+@pytest.mark.parametrize(("tune", "mood"), [(FALL, "other"), (RISE, "interrogative")])
+def test_words_invented_for_another_language_are_not_used(tune, mood):
+    [utterance] = split_utterances(replace(spoken(("Do you like it?", tune)), refusal=NOT_ENGLISH))
+    assert (utterance.text, find_mood(utterance)) == ("", (mood, None))
 
 
 def test_utterances_end_at_long_pauses_and_at_short_ones_after_a_sentence():
