@@ -4,13 +4,13 @@ from datetime import timedelta
 from typing import Any
 
 from django import forms
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
-from django.db.models.functions import Abs, Coalesce
+from django.db.models import F, Q, QuerySet
+from django.db.models.functions import Abs
 from django.db.models.lookups import GreaterThanOrEqual
 
 from scoring.console.archive import first_id_on, match_test_takers, newest, response_with_id
 from scoring.modelling.rated import every_rating
-from scoring.models import Platform, Response, Sitting, Status, TestTaker
+from scoring.models import Platform, Response, Status, TestTaker
 
 DISPUTED_SHARE = 0.2
 """A rating disputes a score that is at least this share of the scale away."""
@@ -61,13 +61,11 @@ class ResponseFilter(Search):
         wanted = self.cleaned_data
         limits = {
             "item": wanted["item"],
+            "sitting_name": wanted["sitting"],
             "pk__gte": wanted["since"] and first_id_on(wanted["since"]),
             "pk__lt": wanted["until"] and first_id_on(wanted["until"], later=timedelta(days=1)),
         }
         rows = Response.objects.filter(*self._scope(), self.kinds[wanted["show"]][1])
-        if wanted["sitting"]:
-            # The same order, hidden from the index: PostgreSQL would walk back to an old sitting through all since.
-            rows = rows.order_by(Coalesce("pk", "pk").desc())
         return rows.filter(**{lookup: value for lookup, value in limits.items() if value})
 
     def _scope(self) -> list[Q]:
@@ -77,9 +75,6 @@ class ResponseFilter(Search):
         if text := wanted["q"]:
             found = response_with_id(platform, text)
             scope.append(Q(pk=found) if found else Q(test_taker__in=match_test_takers(platform, text)))
-        if wanted["sitting"]:
-            is_ours = Exists(platform.test_takers.filter(pk=OuterRef("test_taker")))
-            scope.append(Q(sitting__in=Sitting.objects.filter(is_ours, name=wanted["sitting"])))
         if wanted["show"] == "disputed":
             scope.append(_is_disputed(platform))
         return scope or [Q(platform=platform)]

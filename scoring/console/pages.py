@@ -60,5 +60,5 @@ def newest_first(request: PlatformRequest, rows: QuerySet[Any], size: int = PAGE
             rows = rows.filter(pk__lt=before)
         except (ValidationError, ValueError):
             raise BadRequest from None
-    found = list((rows if rows.ordered else rows.order_by("-pk"))[: size + 1])
+    found = list(rows.order_by("-pk")[: size + 1])
     return Page(found[:size], found[size - 1].pk if len(found) > size else None)
