@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
-from django.core.exceptions import ValidationError as FieldError
+from django.core.exceptions import ValidationError
 from django.db.models import Model, Q, QuerySet
 from django.utils.http import urlsafe_base64_decode, urlsafe_base64_encode
-from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
+
+from api.problems import Problem
 
 M = TypeVar("M", bound=Model)
 
@@ -24,8 +25,8 @@ def page(
     if cursor := query.get("cursor"):
         try:
             rows = _after(rows, order, urlsafe_base64_decode(cursor).decode().split(","))
-        except (ValueError, FieldError):
-            raise ValidationError({"cursor": "Use the `next` link of an earlier page, unchanged."}) from None
+        except (ValueError, ValidationError):
+            raise Problem(404, "no_such_page", "Use the `next` link of an earlier page, unchanged.") from None
     found = list(rows.order_by(*order)[: query["limit"] + 1])
     shown, link = found[: query["limit"]], None
     if len(found) > len(shown):

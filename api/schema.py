@@ -8,16 +8,16 @@ from django.views.decorators.csrf import csrf_exempt
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.openapi import AutoSchema
-from drf_spectacular.utils import OpenApiResponse
+from drf_spectacular.utils import OpenApiResponse, OpenApiWebhook, extend_schema
 
 from api.problems import MEDIA_TYPE
 from api.serializers import outputs
-from api.serializers.fields import Strict
+from api.serializers.fields import Name, Strict
 
 _PROBLEMS = {
     400: "The request is invalid",
     401: "The API key is missing or not valid",
-    404: "There is no such record on this platform",
+    404: "There is no such record or page on this platform",
     409: "The record's present state does not allow it",
     410: "The audio has been deleted",
     413: "The request is too large",
@@ -34,23 +34,36 @@ def problems(*statuses: int) -> dict[Any, OpenApiResponse]:
 
 class Schema(AutoSchema):
     def _get_response_bodies(self, direction: Any = "response") -> Any:
-        statuses = [
-            400,
-            401,
-            429,
-            503,
-            *([404] if "{" in self.path else []),
-            *([413, 415] if self.method == "POST" else []),
-        ]
+        if not self.path.startswith("/api/"):  # a webhook, which the platform answers
+            return super()._get_response_bodies(direction)
+        statuses = [400, 401, 404, 429, 503, *([413, 415] if self.method == "POST" else [])]
         shared = {
             str(status): self._get_response_for_code(response, str(status), [media_type])
             for (status, media_type), response in problems(*statuses).items()
         }
         return dict(sorted((shared | super()._get_response_bodies(direction)).items()))
 
+    def _insert_field_validators(self, field: Any, schema: dict) -> None:
+        super()._insert_field_validators(field, schema)
+        if isinstance(field, Name) and "oneOf" in schema:
+            # The library adds "or blank", but the pattern admits blank too, and matching both would be invalid.
+            schema.update(schema.pop("oneOf")[0])
+
     def _map_basic_serializer(self, serializer: Any, direction: Any) -> dict:
         schema = super()._map_basic_serializer(serializer, direction)
         return schema | {"additionalProperties": False} if isinstance(serializer, Strict) else schema
+
+
+WEBHOOK = OpenApiWebhook(
+    "response-changed",
+    extend_schema(
+        operation_id="receive_webhook",
+        summary="A response's result has changed",
+        description="Posted to each of the platform's endpoints, and signed as Standard Webhooks specifies.",
+        request=outputs.Message,
+        responses={"2XX": OpenApiResponse(description="Any other answer is retried")},
+    ),
+)
 
 
 @cache

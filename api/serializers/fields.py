@@ -24,18 +24,14 @@ class Strict(serializers.Serializer):
         return super().to_internal_value(data)
 
 
-class Name(serializers.CharField):
+class Name(serializers.RegexField):
     """One of the platform's own names for something, kept exactly as sent."""
 
-    def __init__(self, *, max_length: int = 255, **options: Any) -> None:
-        super().__init__(max_length=max_length, trim_whitespace=False, **options)
+    default_error_messages = {"invalid": "Send UTF-8 text with no control characters."}
 
-    def to_internal_value(self, data: Any) -> str:
-        name = super().to_internal_value(data)
+    def __init__(self, *, max_length: int = 255, **options: Any) -> None:
         # Bytes that are not UTF-8 arrive as U+FFFD, and two different names could then become one.
-        if re.search(r"[\x00-\x1f\x7f\ufffd]", name):
-            raise serializers.ValidationError("Send UTF-8 text with no control characters.")
-        return name
+        super().__init__(r"^[^\x00-\x1f\x7f\ufffd]*\Z", max_length=max_length, trim_whitespace=False, **options)
 
 
 class Number(serializers.FloatField):

@@ -52,7 +52,7 @@ class Upload(Strict):
 
 
 class PageQuery(Strict):
-    cursor = serializers.CharField(required=False, max_length=200, help_text="From the `next` link of a page.")
+    cursor = Name(required=False, help_text="From the `next` link of a page.")
     limit = serializers.IntegerField(default=50, min_value=1, max_value=500)
 
 

@@ -111,6 +111,7 @@ class Word(Span):
 
 class Syllable(Span):
     stressed = BooleanField()
+    prominence = FloatField(help_text="How far it stands out; comparable within a recording.")
     tone = ChoiceField(["L-L%", "L-H%", "H-L%", "H-H%"], allow_null=True)
 
 
@@ -205,6 +206,14 @@ class Webhook(Serializer):
 
 class WebhookWithSecret(Webhook):
     secret = CharField(help_text="Verifies the signatures. It is shown only once.")
+
+
+class Message(Serializer):
+    type = ChoiceField(Event.values)
+    timestamp = DateTimeField()
+
+    def get_fields(self) -> dict:
+        return super().get_fields() | {"data": Summary()}
 
 
 class Attempt(Serializer):

@@ -107,7 +107,7 @@ class FinaliseSitting(PlatformView):
         summary="Finalise a sitting",
         description="It then takes no more uploads, and only a reviewer's override changes its scores.",
         request=inputs.Finalise,
-        responses={200: outputs.Sitting, **problems(404, 409)},
+        responses={200: outputs.Sitting, **problems(409)},
     )
     def post(self, request: Request) -> Answer:
         fields = self.body(inputs.Finalise)

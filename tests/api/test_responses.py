@@ -59,10 +59,15 @@ def test_filters(api, platform):
         assert ids(walk(api, f"/api/v1/responses/?limit=1&{query}")) == ids(expected), query
 
 
-@pytest.mark.parametrize("query", ["test-taker=ana", "status=done", "limit=0", "cursor=zzz", "changed_since=today"])
+@pytest.mark.parametrize("query", ["test-taker=ana", "status=done", "limit=0", "changed_since=today"])
 def test_a_bad_query_is_refused(api, query):
     answer = api.get(f"/api/v1/responses/?{query}")
     assert (answer.status_code, list(answer.json()["errors"])) == (400, [query.split("=")[0]])
+
+
+@pytest.mark.parametrize("cursor", ["z", "enp6", "MSwy", "é"])
+def test_a_bad_cursor_is_404(api, cursor):
+    assert api.get(f"/api/v1/responses/?cursor={cursor}").json()["code"] == "no_such_page"
 
 
 @pytest.mark.parametrize("spell", [quote, str], ids=["encoded", "plus-as-space"])

@@ -19,8 +19,9 @@ CONFIG = """
 suppress-health-check = ["all"]
 
 # JSON Schema cannot say that a file is audio, a URL public or a rating on its scale, so valid data may be refused.
-[checks.positive_data_acceptance]
-expected-statuses = ["2xx", "400", "401", "404", "409", "415"]
+[[operations]]
+include-operation-id = ["upload_response", "add_webhook", "rate_response"]
+checks.positive_data_acceptance.expected-statuses = ["2xx", "400", "401", "404", "409", "415"]
 
 [[operations]]
 include-path-regex = "responses/.id./."
@@ -33,10 +34,15 @@ parameters = {{ id = "{webhook}" }}
 
 
 @pytest.fixture
-def schema(db):
+def schema(db, client):
+    document = client.get("/api/schema/").json()
+    for component in document["components"]["schemas"].values():
+        component["additionalProperties"] = False  # so that a field missing from the schema is noticed
+    closed = schemathesis.openapi.from_dict(document)
+    closed.app = application
     for signal in (request_started, request_finished):  # as Django's test client does, to keep the transaction
         signal.disconnect(close_old_connections)
-    yield schemathesis.openapi.from_wsgi("/api/schema/", application)
+    yield closed
     for signal in (request_started, request_finished):
         signal.connect(close_old_connections)
 
@@ -71,10 +77,6 @@ def test_real_answers_match_the_schema_field_for_field(schema, records, api_key)
             answer = case.call(headers=headers)
             assert answer.status_code in (200, 409), path
             schema[path]["GET"].validate_response(answer)
-    result = schema["/api/v1/responses/{id}/"]["GET"].Case(path_parameters={"id": str(records["responses"][0])})
-    assert set(result.call(headers=headers).json()) == set(
-        schema.raw_schema["components"]["schemas"]["Result"]["required"]
-    )
 
 
 def test_schemathesis_finds_nothing(live_server, records, api_key, tmp_path):

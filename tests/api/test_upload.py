@@ -58,7 +58,7 @@ def test_an_upload_is_stored_as_sent_and_queued(api, upload, stored_audio):
         ("test_taker", ""),
         ("test_taker", " "),
         ("test_taker", ".."),
-        ("test_taker", "a\nb"),
+        ("test_taker", "ab\n"),
         ("test_taker", "x" * 256),
         ("test_taker", "José".encode("latin-1").decode(errors="replace")),
         ("sittting", "june"),
