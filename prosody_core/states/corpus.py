@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -61,7 +62,7 @@ def read_clips(path: Path, *, label: str = "label", ratings: Sequence[str] = ())
         file = path.parent / row.required("file").replace("\\", "/")
         if not os.path.isfile(file):  # noqa: PTH113 - Path.is_file raises on an over-long name
             raise InputError(f"there is no file {file}")
-        speaker, dialogue = (row.required(name).casefold() if name in filled else "" for name in GROUPS)
+        speaker, dialogue = (_identity(row.required(name)) if name in filled else "" for name in GROUPS)
         return Clip(row.line, file, targets, _span(row), speaker, dialogue, row.text("role"), row.text("text"))
 
     filled = {name for name in GROUPS if any(row.text(name) for row in table.rows)}
@@ -110,8 +111,13 @@ def _cues_of_file(clips: list[Clip]) -> list[Cues | str]:
     ]
 
 
+def _identity(name: str) -> str:
+    """One speaker typed in two ways would sit on both sides of a split."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
+
+
 def _labels(cell: str) -> dict[str, float]:
-    names = (" ".join(name.split()) for name in _BETWEEN_LABELS.split(cell.casefold()))
+    names = map(_identity, _BETWEEN_LABELS.split(cell))
     return {name: 1.0 for name in names if name not in ("", "na", "n/a", "#n/a", "nan")}
 
 

@@ -1,6 +1,7 @@
 """The utterance features of Liscombe, Hoque, and Pon-Barry and Nelakurthi. NaN where one cannot be measured."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import parselmouth
@@ -15,6 +16,8 @@ END_SECONDS = 0.2
 EDGE_SEMITONES = 1.0
 """A run of rising or falling pitch is an edge if it covers at least this much."""
 SHORTEST_SOUND_SECONDS = 0.1
+LONGEST_SOUND_SECONDS = 30
+"""The voice is measured on no more than this, which bounds Praat's memory."""
 PERIOD_LIMITS = (0, 0, 0.0001, 0.02, 1.3)
 """Praat's standard arguments for jitter and shimmer."""
 
@@ -120,6 +123,7 @@ def _timing(utterance: Utterance) -> dict[str, float]:
 
 
 def _voice(utterance: Utterance, recording: Recording) -> dict[str, float]:
+    utterance = replace(utterance, end=min(utterance.end, utterance.start + LONGEST_SOUND_SECONDS))
     voiced = np.isfinite(utterance.pitch.values)
     samples = recording.samples[round(utterance.start * SAMPLE_RATE) : round(utterance.end * SAMPLE_RATE)]
     formants = np.full((3, 2, 1), np.nan)

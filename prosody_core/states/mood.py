@@ -2,17 +2,15 @@
 
 import numpy as np
 
+from prosody_core.analysis.tones import classify_tone
+from prosody_core.analysis.types import Tone
 from prosody_core.states import wording
 from prosody_core.states.measures import tune
 from prosody_core.states.utterances import Utterance
 
-RISE_SECONDS = 0.4
-RISE_SEMITONES = 3.0
-HEIGHT_SEMITONES = 1.5
-"""How far above the utterance's median a question ends."""
 LONG_SENTENCE_WORDS = 8
 """Questions worded as statements are short. On more words than this, a rise alone is taken for uptalk."""
-CREAK_SECONDS = 0.1
+ENDING_SECONDS = 0.4
 
 
 def find_mood(utterance: Utterance) -> tuple[str, str | None]:
@@ -20,9 +18,8 @@ def find_mood(utterance: Utterance) -> tuple[str, str | None]:
     words = utterance.sentence
     texts = wording.clause(words)
     marked = bool(words) and words[-1].punctuation == "?"
-    height = HEIGHT_SEMITONES if len(words) <= LONG_SENTENCE_WORDS else np.inf
     # A rise inside a sentence only says that more is coming.
-    rises = not utterance.unfinished and _ends_rising(utterance, -np.inf if marked else height)
+    rises = len(words) <= LONG_SENTENCE_WORDS and not utterance.unfinished and _final_tone(utterance) == "H-H%"
     hinted = rises or marked
 
     if not (utterance.is_hum or words):  # speech in another language, or no speech
@@ -39,23 +36,20 @@ def find_mood(utterance: Utterance) -> tuple[str, str | None]:
         form = "yes_no"
     elif wording.is_exclamation(texts):
         return "other", None
-    elif rises or (marked and "or" in texts):  # a choice is offered on a fall
+    elif hinted:
         form = "declarative"
     else:
         return "imperative" if wording.is_command(texts) else "declarative", None
     return "interrogative", "alternative" if "or" in texts else form
 
 
-def _ends_rising(utterance: Utterance, height: float) -> bool:
-    pitch, semitones = utterance.pitch, tune(utterance.pitch)
-    if len(semitones) == 0:
-        return False
-    # Where the last vowel dies away in creak, the pitch that was tracked is the peak before the fall.
-    last_voiced = utterance.start + pitch.times[np.isfinite(pitch.values)][-1]
+def _final_tone(utterance: Utterance) -> Tone | None:
     syllables = utterance.within(utterance.analysis.syllables)
-    if syllables and syllables[-1].nucleus.end - last_voiced > CREAK_SECONDS:
-        return False
-    end = np.median(semitones[-3:])
-    ending = semitones[-round(RISE_SECONDS / pitch.step) :]
-    rise, fall_after = end - ending.min(), ending[ending.argmin() :].max() - end
-    return bool(rise >= RISE_SEMITONES > fall_after and end - np.median(semitones) >= height)
+    if syllables and utterance.words and not utterance.is_hum:
+        return syllables[-1].tone
+    # With no words to find the last accent by, the last moments stand in for it.
+    semitones, ending = tune(utterance.pitch), round(ENDING_SECONDS / utterance.pitch.step)
+    if len(semitones) == 0:
+        return None
+    ending = len(semitones) if utterance.is_hum else ending
+    return classify_tone(semitones[:-ending], semitones[-ending:], float(np.median(semitones)))

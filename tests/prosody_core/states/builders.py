@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from prosody_core.analysis.tones import mark_tones
 from prosody_core.analysis.types import Analysis, Contour, Pause, Phone, Syllable, Word
 from prosody_core.audio.recording import SAMPLE_RATE
 
@@ -36,7 +37,7 @@ def hum(hz, margin_seconds=0.3):
 
 def spoken(*parts):
     """An analysis of (text, semitones) pairs, with numbers between them for seconds of silence."""
-    words, hz = [], []
+    words, hz, phrase_ends = [], [], []
     for part in parts:
         if not isinstance(part, tuple):
             hz += [np.nan] * round(part * 100)
@@ -46,14 +47,17 @@ def spoken(*parts):
         for index, (word, mark) in enumerate(tokens):
             start = len(hz) / 100 + index * WORD_SECONDS
             words.append(Word(start, start + WORD_SECONDS, word, mark))
+        phrase_ends += [len(words) - 1] if tokens else []
         hz += list(melody(semitones, max(len(tokens), 1) * WORD_SECONDS))
     phones = tuple(Phone(word.start, word.end, "AH1", index) for index, word in enumerate(words))
+    pitch, intensity = Contour(np.array(hz)), Contour(np.where(np.isfinite(hz), 70.0, 20.0))
+    syllables = [Syllable(phone.start, phone.end, phone) for phone in phones]
     return Analysis(
         len(hz) / 100,
-        Contour(np.array(hz)),
-        Contour(np.where(np.isfinite(hz), 70.0, 20.0)),
+        pitch,
+        intensity,
         tuple(words),
         phones,
-        tuple(Syllable(phone.start, phone.end, phone) for phone in phones),
+        tuple(mark_tones(syllables, phones, phrase_ends, pitch, intensity)),
         tuple(Pause(one.end, other.start) for one, other in pairwise(words) if other.start - one.end > 0.15),
     )

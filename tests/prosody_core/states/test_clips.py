@@ -17,7 +17,7 @@ def read(tmp_path):
 
 
 def test_a_table_as_a_spreadsheet_saves_it(read, tmp_path):
-    text = "Study\n\nPath;Speaker ID;Start;End;Label\na.wav;Ann;0,5;1,25;Happy | SAD\n;;;;\nb.wav;ann;;;sad\nb.wav;;;;"
+    text = "Study\n\nPath;Speaker ID;Start;End;Label\na.wav;Ann;0,5;1,25;Happy | SAD\n;;;;\nb.wav;ann.;;;sad\nb.wav;;;;"
     (first, second), unlabelled = read(text)
     assert (first.file, first.span, first.targets) == (tmp_path / "a.wav", (0.5, 1.25), {"happy": 1, "sad": 1})
     assert (second.speaker, second.span, second.line, unlabelled) == (first.speaker, None, 6, 1)

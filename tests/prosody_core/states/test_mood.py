@@ -20,6 +20,7 @@ def moods(*parts):
     [
         ("You like cats.", RISE, "declarative"),
         ("A vector", RISE, "declarative"),
+        ("You like cats?", FALL, "declarative"),
         ("A what", RISE, "declarative"),
         ("Is it a vector", FALL, "yes_no"),
         ("Well, do you like cats.", FALL, "yes_no"),
@@ -53,7 +54,6 @@ def test_question_forms(text, tune, form):
     ("text", "mood"),
     [
         ("You like cats.", "declarative"),
-        ("You like cats?", "declarative"),
         ("When I was young we had cats.", "declarative"),
         ("What I like is tea.", "declarative"),
         ("What I'm having is tea.", "declarative"),
@@ -86,11 +86,8 @@ def test_a_long_statement_needs_more_than_a_rise():
     assert moods((text + "?", RISE)) == [("interrogative", "declarative")]
 
 
-def test_a_peak_is_no_rise_whether_it_falls_or_ends_in_creak():
-    assert moods(("You like cats", (0, 0, 0, 0, 0, 0, 0, 9, 4))) == [("declarative", None)]
-    analysis = spoken(("You like cats", (0, 0, 0, 6, 6)))
-    analysis.pitch.values[-20:] = float("nan")
-    assert find_mood(*split_utterances(analysis)) == ("declarative", None)
+def test_a_fall_rise_is_no_question():
+    assert moods(("You like cats", (0, 0, 0, 0, 0, 0, 5, -3, -4, -1))) == [("declarative", None)]
 
 
 @pytest.mark.parametrize(("tune", "mood"), [(FALL, "other"), (RISE, "interrogative")])
