@@ -59,6 +59,8 @@ def describe_states(
     for classifier in chosen:
         if classifier.restricted and not allow_restricted:
             raise InputError(f"{classifier.name} may infer emotion or certainty, and such models are switched off.")
+        if classifier.alone.layout.encoder_width and analysis.frames is None:
+            raise InputError(f"{classifier.name} needs encoder frames, which a stored analysis does not have.")
 
     entries: list[dict[str, Any]] = [{"start": one.start, "end": one.end, "text": one.text} for one in utterances]
     cues = []

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from sklearn.kernel_approximation import Nystroem
-from sklearn.linear_model import RidgeCV
+from sklearn.linear_model import Ridge, RidgeCV
 from sklearn.preprocessing import scale
 
 from prosody_core.states.classifier import Kind, Layout, Member, Vote, context_row, stack_numbers
@@ -17,6 +17,8 @@ MAX_LANDMARKS = 500
 VOTER_SHARES = (1, 1 / 2, 1 / 4)
 """The share of the columns that each voter keeps, the most telling first."""
 FEWEST_COLUMNS = 16
+MOST_ROWS_TO_TUNE = 1500
+"""With more rows, searching for a linear voter's penalty costs many times the fit."""
 WIDEST_KERNEL_COLUMNS = 600
 """A voter with up to this many columns has an RBF kernel. A wider one does better as a linear model."""
 
@@ -88,7 +90,8 @@ def _fit_member(rows: np.ndarray, targets: np.ndarray, weights: np.ndarray, colu
     spread = max(inputs.var(axis=0).sum(), 1e-6)
     # The penalties start high: leaving out one clip, as RidgeCV does, rewards remembering its speaker.
     if len(columns) > WIDEST_KERNEL_COLUMNS:
-        ridge = RidgeCV(spread * np.logspace(0, 2, 5)).fit(inputs, targets, weights)
+        ridge = RidgeCV(spread * np.logspace(0, 2, 5)) if len(rows) <= MOST_ROWS_TO_TUNE else Ridge(spread)
+        ridge.fit(inputs, targets, weights)
         return Member(columns, np.atleast_2d(ridge.coef_).T.astype(np.float32), np.atleast_1d(ridge.intercept_))
     gamma = float(1 / spread)
     basis = Nystroem(gamma=gamma, n_components=min(len(rows), MAX_LANDMARKS), random_state=0).fit(inputs)

@@ -5,6 +5,7 @@ import json
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -75,6 +76,8 @@ def test_a_classifier_of_no_stated_task_is_off_unless_allowed(trained, sample_me
         describe_states(*arguments)
     first = describe_states(*arguments, allow_restricted=True)["utterances"][0]
     assert list(first) == ["start", "end", "text", "predictions"]
+    with pytest.raises(InputError, match="needs encoder frames"):
+        describe_states(replace(arguments[0], frames=None), *arguments[1:], allow_restricted=True)
 
 
 def test_json_lines_come_in_order_past_a_bad_file(tmp_path, sample_path):
