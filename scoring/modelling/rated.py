@@ -13,7 +13,8 @@ from scoring.models import Platform, Rating, StoredFeatures
 T = TypeVar("T")
 
 BATCH = 500
-MOST_RATINGS = 50_000
+MOST_RATINGS = 20_000
+"""Training holds every rated response's features in memory."""
 
 
 def rating_scale(platform: Platform) -> RatingScale:
