@@ -1,5 +1,6 @@
 """From a recording to its analysis."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -86,11 +87,16 @@ def _assemble(heard: Heard, spoken: Sequence[Spoken], evidence: dict[str, float]
         tuple(mark_tones(syllables, phones, phrase_ends, heard.pitch, heard.intensity)),
         find_pauses(spoken),
         find_disfluencies(spoken),
-        transcript=" ".join(item.text + item.punctuation for item in spoken),
+        transcript=_written(spoken),
         evidence=evidence,
         copies=merge_spans([*heard.copies, *find_recited_words(words)]),
         frames=heard.frames,
     )
+
+
+def _written(spoken: Sequence[Spoken]) -> str:
+    text = " ".join(item.text + item.punctuation for item in spoken)
+    return re.sub(r"^[a-z]|(?<=[.?!] )[a-z]|\bi\b", lambda letter: letter[0].upper(), text)
 
 
 def _confidence(item: Spoken) -> float | None:

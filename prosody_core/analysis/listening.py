@@ -56,7 +56,9 @@ def listen(recording: Recording) -> Heard:
 
 def _listen(recording: Recording) -> Heard:
     signal = measure_signal(recording.samples)
-    plan = plan_windows(signal)
+    copies = find_copied_sound(signal)
+    # What comes before a copy is then heard just as it would be without it.
+    plan = plan_windows(signal, breaks=[copy.start for copy in copies if copy.duration > 1])
     steps = np.concatenate([np.empty(0, int), *plan])
     vectors = np.empty((len(steps) // 2, len(LAYERS) - 1, WIDTH), np.float16)
     windows, filled = [], 0
@@ -77,5 +79,5 @@ def _listen(recording: Recording) -> Heard:
         signal.intensity,
         tuple(windows),
         EncoderFrames((steps[::2] + 1) * STEP_SECONDS, vectors),
-        find_copied_sound(signal),
+        copies,
     )

@@ -7,6 +7,7 @@ import numpy as np
 
 from prosody_core.analysis.listening import Heard
 from prosody_core.analysis.types import Analysis
+from prosody_core.analysis.voices import distance_between_voices
 from prosody_core.analysis.windows import SPEECH_DB
 from prosody_core.errors import Notice
 from prosody_core.text.transcript import Token
@@ -33,13 +34,15 @@ UNCLEAR_SPEECH = Notice("unclear_speech", "Much of the speech could not be recog
 
 _SILENT_BELOW_DB = 26  # Praat's scale: 68 dB under full scale.
 _LEAST_SHARPNESS = 0.25
-_LONGEST_LOOP_SECONDS = 1.4
-_PLAINLY_FOREIGN = 6.3
+_LONGEST_LOOP_SECONDS = 1.25
+_PLAINLY_FOREIGN = 4.8
+_BENEFIT_OF_THE_DOUBT = 1.5
+"""Added for one short sentence, and less as the speech goes on."""
 _PERHAPS_FOREIGN = 4.2
 _CLIPPED_SHARE = 0.005
 _HEAVY_NOISE_SNR_DB = 16
 _FASTEST_WORDS_PER_SECOND = 8
-_VOICES_APART_SEMITONES = 5.5
+_TWO_VOICES = 0.85
 
 
 def screen(analysis: Analysis, heard: Heard) -> Analysis:
@@ -52,7 +55,7 @@ def screen(analysis: Analysis, heard: Heard) -> Analysis:
 
 def could_have_been_said(tokens: Sequence[Token], analysis: Analysis) -> bool:
     """A quick bound, which also keeps a huge transcript from costing time."""
-    return 0 < len(tokens) <= 10 + _FASTEST_WORDS_PER_SECOND * sum(run.duration for run in analysis.runs())
+    return 0 < len(tokens) <= 10 + _FASTEST_WORDS_PER_SECOND * analysis.speech_seconds
 
 
 def transcript_fits(evidence: dict[str, float]) -> bool:
@@ -74,11 +77,12 @@ def _refusal(analysis: Analysis, heard: Heard) -> Notice | None:
         return LOOPED
     # Whisper often names an accent's language. That alone refuses nobody: the words must fail as English too.
     words_fail = evidence["fit"] < -1.2 or evidence["unknown_share"] > 0.25 or evidence["token_log_probability"] < -0.6
-    if words_fail and _foreignness(evidence) > _PLAINLY_FOREIGN:
+    seconds = analysis.speech_seconds
+    if words_fail and _foreignness(evidence) > _PLAINLY_FOREIGN + _BENEFIT_OF_THE_DOUBT * min(1, 2.5 / seconds):
         return NOT_ENGLISH
     # The recogniser often fails on one accented sentence, but not on several seconds of clear phones.
     garbled = evidence["unclear_share"] > 0.8 or evidence["token_log_probability"] + evidence["fit"] < -3.8
-    if garbled and (evidence["sharpness"] < 0.45 or sum(run.duration for run in analysis.runs()) > 6):
+    if garbled and (evidence["sharpness"] < 0.45 or seconds > 6):
         return UNINTELLIGIBLE
     return None
 
@@ -105,7 +109,7 @@ def _doubts(analysis: Analysis, heard: Heard) -> Iterator[Notice]:
         yield HEAVY_NOISE
     if sum(copy.duration for copy in analysis.copies) > 1.5:
         yield REPEATED_PASSAGE
-    if _has_second_voice(analysis):
+    if (distance_between_voices(analysis) or 0) > _TWO_VOICES:
         yield SECOND_VOICE
     if _foreignness(analysis.evidence) > _PERHAPS_FOREIGN:
         yield DOUBTFUL_LANGUAGE
@@ -119,18 +123,3 @@ def _signal_to_noise(analysis: Analysis) -> float | None:
         return None
     decibels = analysis.intensity.between(analysis.speech.start - 0.2, analysis.speech.end + 0.2)
     return round(min(60.0, SPEECH_DB - float(np.percentile(decibels, 7))), 1)
-
-
-def _has_second_voice(analysis: Analysis) -> bool:
-    """Whether whole runs of speech fall into two pitch registers. Two like voices pass unnoticed."""
-    runs = [
-        hertz[np.isfinite(hertz)] for run in analysis.runs() if len(hertz := analysis.pitch.between(run.start, run.end))
-    ]
-    levels = sorted((12 * float(np.log2(np.median(hertz))), len(hertz)) for hertz in runs if len(hertz) >= 40)
-    for split in range(1, len(levels)):
-        (low, low_steps), (high, high_steps) = (np.array(part).T for part in (levels[:split], levels[split:]))
-        apart = np.average(high, weights=high_steps) - np.average(low, weights=low_steps)
-        enough = min(low_steps.sum(), high_steps.sum()) > max(150, 0.1 * (low_steps.sum() + high_steps.sum()))
-        if enough and apart > _VOICES_APART_SEMITONES and apart > 2.5 * (low.std() + high.std()):
-            return True
-    return False

@@ -10,10 +10,12 @@ from prosody_core.analysis.types import UNCLEAR, Contour, Syllable, Word
 from prosody_core.text.function_words import FUNCTION_WORDS
 
 _NEIGHBOURS = 5
-_STRESSED_ABOVE = 0.5
-_DEACCENTED_BELOW = 0.45
-_CUE_WEIGHTS = (0.10, 0.15, 0.9)
+_STRESSED_ABOVE = 0.55
+_DEACCENTED_BELOW = 0.9
+_CUE_WEIGHTS = (0.1, 0.2, 0.9)
 """Per decibel, per semitone, and per doubling of the vowel's length."""
+_UNVOICED_SEMITONES = -4.0
+"""A vowel with no pitch is creaky or devoiced, as unaccented ones are."""
 _OPEN_VOWELS = ("AA", "AE", "AO", "AW", "AY", "OW", "OY", "EY")
 
 
@@ -32,7 +34,9 @@ def mark_stress(
         np.column_stack([np.convolve(column, nearby)[_NEIGHBOURS:-_NEIGHBOURS] for column in table.T])
         for table in (cues, known)
     )
-    contrasts = np.where(known, cues - sums / np.maximum(counts, 1), 0).clip((-15, -8, -1.5), (15, 8, 1.5))
+    contrasts = np.where(known, cues - sums / np.maximum(counts, 1), _UNVOICED_SEMITONES).clip(
+        (-15, -8, -1.5), (15, 8, 1.5)
+    )
     expected = np.array([_expectation(syllable, words) for syllable in syllables])
     prominence = contrasts @ _CUE_WEIGHTS + expected
     for before, end in pairwise([-1, *phrase_ends]):

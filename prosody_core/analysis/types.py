@@ -138,6 +138,11 @@ class Analysis:
         return Span(min(span.start for span in spoken), max(span.end for span in spoken))
 
     @property
+    def speech_seconds(self) -> float:
+        """Time spent speaking, without pauses."""
+        return sum(run.duration for run in self.runs())
+
+    @property
     def chunks(self) -> tuple[Span, ...]:
         """The stretches of speech between long pauses."""
         return self.runs(LONG_PAUSE_SECONDS)

@@ -3,7 +3,9 @@
 This is what makes scores indifferent to the recording's level and to quiet at its ends.
 """
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -47,22 +49,34 @@ def measure_signal(samples: np.ndarray) -> Signal:
     return Signal(samples, 10 ** (lift / 20), Contour(hertz), Contour(decibels))
 
 
-def plan_windows(signal: Signal) -> list[np.ndarray]:
-    """For each window, the even number of 10 ms steps that it is made of."""
+def plan_windows(signal: Signal, *, breaks: Sequence[float] = ()) -> list[np.ndarray]:
+    """For each window, the even number of 10 ms steps that it is made of. A new one opens near each of `breaks`."""
     decibels = signal.intensity.values
     voice = np.isfinite(signal.pitch.values)
     if not voice.any():
         return []
     steps = np.flatnonzero(np.convolve(voice, np.ones(2 * _MARGIN_STEPS + 1))) - _MARGIN_STEPS
-    quiet = np.convolve(take(decibels, steps, outside=0), np.hanning(41), "same")
-    windows, start = [], 0
-    while len(steps) - start > _LONGEST_STEPS:
-        earliest, latest = start + _LONGEST_STEPS // 3, min(start + _LONGEST_STEPS, len(steps) - _SHORTEST_STEPS)
-        cut = earliest + int(quiet[earliest:latest].argmin())
-        cut -= (cut - start) % 2
-        windows.append(steps[start:cut])
-        start = cut
-    return [*windows, steps[start : len(steps) - (len(steps) - start) % 2]]
+    loudness = np.convolve(take(decibels, steps, outside=0), np.hanning(41), "same")
+    cuts = [0]
+    for time in breaks:
+        near = int(np.searchsorted(steps, time / STEP_SECONDS))
+        earliest, latest = max(near - _MARGIN_STEPS, 0), near + 2 * _MARGIN_STEPS
+        if cuts[-1] + _SHORTEST_STEPS < earliest and latest < len(steps) - _SHORTEST_STEPS // 5:
+            cuts.append(earliest + int(loudness[earliest:latest].argmin()))
+    return [
+        steps[first : last - (last - first) % 2]
+        for start, end in pairwise([*cuts, len(steps)])
+        for first, last in pairwise(_cut_at_pauses(loudness, start, end))
+    ]
+
+
+def _cut_at_pauses(loudness: np.ndarray, start: int, end: int) -> Iterator[int]:
+    yield start
+    while end - start > _LONGEST_STEPS:
+        earliest, latest = start + _LONGEST_STEPS // 3, min(start + _LONGEST_STEPS, end - _SHORTEST_STEPS)
+        cut = earliest + int(loudness[earliest:latest].argmin())
+        yield (start := cut - (cut - start) % 2)
+    yield end
 
 
 def take(values: np.ndarray, steps: np.ndarray, *, outside: float) -> np.ndarray:

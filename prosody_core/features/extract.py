@@ -23,7 +23,7 @@ def extract_features(analysis: Analysis) -> Features:
     return Features(
         compute_metrics(analysis),
         np.r_[_mean_frame(analysis), [analysis.evidence.get(name, 0) for name in EVIDENCE]].astype(np.float16),
-        speech_seconds=sum(run.duration for run in analysis.runs()),
+        speech_seconds=analysis.speech_seconds,
         snr_db=analysis.snr_db,
     )
 

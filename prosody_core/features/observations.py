@@ -84,8 +84,8 @@ class Observations:
 
     @cached_property
     def native_syllable_seconds(self) -> np.ndarray:
-        starts = [phone.start for phone in self._analysis.phones]
-        bounds = np.searchsorted(starts, [(each.start, each.end) for each in self._analysis.syllables])
+        middles = [(phone.start + phone.end) / 2 for phone in self._analysis.phones]
+        bounds = np.searchsorted(middles, [(each.start, each.end) for each in self._analysis.syllables])
         return np.array([self._native_phone_seconds[first:last].sum() or np.nan for first, last in bounds], float)
 
     @cached_property

@@ -18,11 +18,20 @@ DEFAULT_MODEL_FILE = "default-model.json"
 UNFAMILIAR = Notice("unfamiliar", "This recording is unlike anything that the model was fitted on.")
 
 _CLEAN_SNR_DB = 30
+_HALF_RELIABLE_SECONDS = 2.0
+
+
+def reliability(features: Features) -> float:
+    """How far the named metrics are believed. On one sentence they say as much of the sentence as of the speaker."""
+    return features.speech_seconds / (features.speech_seconds + _HALF_RELIABLE_SECONDS)
 
 
 @dataclass(frozen=True)
 class Curve:
-    """The points that a metric adds: straight between the knots, level beyond them, 0 when typical."""
+    """The points that a metric adds: straight between the knots, level beyond them, 0 when typical.
+
+    A response gets the share of them that its `reliability` says.
+    """
 
     metric: str
     knots: tuple[float, ...]
@@ -30,7 +39,7 @@ class Curve:
 
     def apply(self, features: Features) -> float | None:
         value = features.metrics.get(self.metric)
-        return None if value is None else float(np.interp(value, self.knots, self.points))
+        return None if value is None else float(np.interp(value, self.knots, self.points)) * reliability(features)
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,7 +14,7 @@ from sklearn.model_selection import GroupKFold
 
 from prosody_core.features.metrics import METRICS
 from prosody_core.features.types import Features
-from prosody_core.model.model import Curve, Delivery, GeneralTerm, Model, Subscore
+from prosody_core.model.model import Curve, Delivery, GeneralTerm, Model, Subscore, reliability
 from prosody_core.model.scores import Scale
 
 FOLDS = 5
@@ -45,6 +45,7 @@ class Sample:
     metrics: dict[str, np.ndarray]
     """NaN where undefined."""
     vectors: np.ndarray
+    reliabilities: np.ndarray
 
     @classmethod
     def of(cls, features: Sequence[Features], speakers: Sequence[str], ratings: dict[str, list]) -> "Sample":
@@ -53,6 +54,7 @@ class Sample:
             {score: np.array(values, dtype=float) for score, values in ratings.items()},
             {name: np.array([each.metrics.get(name) for each in features], dtype=float) for name in METRICS},
             np.array([each.vector for each in features], dtype=np.float32),
+            np.array([reliability(each) for each in features]),
         )
 
     def take(self, rows: np.ndarray) -> "Sample":
@@ -61,6 +63,7 @@ class Sample:
             {score: values[rows] for score, values in self.ratings.items()},
             {name: values[rows] for name, values in self.metrics.items()},
             self.vectors[rows],
+            self.reliabilities[rows],
         )
 
     @property
@@ -197,7 +200,7 @@ def _points(term: Term, sample: Sample) -> np.ndarray:
     if isinstance(term, GeneralTerm):
         return sample.vectors @ term.weights.astype(np.float32) + np.float64(term.offset)
     values = sample.metrics[term.metric]
-    return np.where(np.isnan(values), 0, np.interp(values, term.knots, term.points))
+    return np.where(np.isnan(values), 0, np.interp(values, term.knots, term.points)) * sample.reliabilities
 
 
 def _values(subscore: Subscore, sample: Sample, scale: Scale) -> np.ndarray:
@@ -210,7 +213,7 @@ def _centred(term: T, sample: Sample) -> T:
     points = _points(term, sample)
     if isinstance(term, GeneralTerm):
         return replace(term, offset=term.offset - float(points.mean()))
-    defined = points[~np.isnan(sample.metrics[term.metric])]
+    defined = (points / sample.reliabilities)[~np.isnan(sample.metrics[term.metric])]
     return replace(term, points=tuple((term.points - defined.mean()).tolist())) if len(defined) else term
 
 

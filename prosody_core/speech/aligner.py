@@ -6,7 +6,7 @@ may hold silence or speech that the transcript lacks, so alignment cannot fail.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import numpy as np
 
@@ -24,6 +24,8 @@ _UNFINISHED = 30.0
 _LONGEST_REPEAT = 3
 _MOST_PRONUNCIATIONS = 3
 _SHORTEST_FILLER_STEPS = 12
+# More words than could fit are not looked at, which bounds the table's size.
+_SHORTEST_WORD_STEPS, _SPARE_TOKENS = 10, 10
 _GAP_CLASS, _FILLER_CLASS = CLASSES, CLASSES + 1
 
 
@@ -74,7 +76,7 @@ class _Network:
         arriving = np.full(len(self.classes), -np.inf, np.float32)
         arriving[self.openings] = 0
         totals[0] += arriving
-        for before, now in zip(totals, totals[1:], strict=False):
+        for before, now in pairwise(totals):
             arriving[1:] = before[:-1]
             arriving[entries] = np.maximum.reduce(before.take(origins) + costs)
             now += np.maximum(arriving, before, out=arriving)
@@ -101,7 +103,7 @@ def align(tokens: Sequence[Token], scores: np.ndarray, hesitation: np.ndarray) -
     relative = np.maximum(scores - scores.max(axis=1, keepdims=True), -_WORST_STEP)
     gap = np.maximum(relative[:, SILENCE], hesitation - _UNTRANSCRIBED_FILLER_STEP).clip(min=-_UNTRANSCRIBED_STEP)
     emissions = np.column_stack([relative, gap, hesitation]).astype(np.float32)
-    network = _Network(tokens)
+    network = _Network(tokens[: _SPARE_TOKENS + len(scores) // _SHORTEST_WORD_STEPS])
     words: list[tuple[Token, list[AlignedPhone]]] = []
     start = 0
     for label, states in groupby(network.best_path(emissions), network.labels.__getitem__):

@@ -6,6 +6,7 @@ from itertools import groupby, islice
 from pathlib import Path
 
 from prosody_core.analysis.analyse import analyse
+from prosody_core.analysis.voices import VOICE_SPACE_FILE
 from prosody_core.audio.recording import Recording
 from prosody_core.features.native_timing import NORMS_FILE
 from prosody_core.model.model import DEFAULT_MODEL_FILE
@@ -15,6 +16,7 @@ from prosody_core.training.default_model import fit_default_model, make_examples
 from prosody_core.training.listening_cache import ListeningCache
 from prosody_core.training.parallel import map_all
 from prosody_core.training.timing_norms import fit_timing_norms
+from prosody_core.training.voice_space import fit_voice_space
 
 DATA = Path(__file__).parents[1] / "data"
 _UTTERANCES_FOR_NORMS = 300
@@ -22,8 +24,10 @@ _UTTERANCES_FOR_NORMS = 300
 
 def make_default_model(options: argparse.Namespace) -> None:
     speakers = [list(clips) for _, clips in groupby(read_split(options.corpus, "train"), lambda clip: clip.speaker)]
-    examples = map_all(partial(make_examples, ListeningCache(options.cache)), speakers, jobs=options.jobs)
-    model = fit_default_model([example for own in examples for example in own], read_ratings(options.corpus))
+    examples_by_speaker = map_all(partial(make_examples, ListeningCache(options.cache)), speakers, jobs=options.jobs)
+    examples = [example for own in examples_by_speaker for example in own]
+    fit_voice_space(examples, DATA / VOICE_SPACE_FILE)
+    model = fit_default_model(examples, read_ratings(options.corpus))
     (DATA / DEFAULT_MODEL_FILE).write_bytes(model.to_json())
     print(f"Wrote {DATA / DEFAULT_MODEL_FILE}\n{model.evaluation}")
 
@@ -42,7 +46,7 @@ def make_front_end(options: argparse.Namespace) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m prosody_core.training", description=__doc__)
     steps = parser.add_subparsers(required=True)
-    model = steps.add_parser("default-model", help="the scoring model")
+    model = steps.add_parser("default-model", help="the scoring model and the voice space")
     model.add_argument("--cache", type=Path, help="keep the speech model's output here (about 1 MB a clip)")
     model.add_argument("--jobs", type=int)
     front_end = steps.add_parser("front-end", help="the phone head and the timing norms; needs the `train` extra")

@@ -4,6 +4,7 @@ Besides the ratings, each score is fitted to contrasts: an altered copy less its
 the score to ignore a change. The other contrasts are model-labelled: their sizes are set here, and no rater gave them.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,6 +13,7 @@ from typing import Literal
 import numpy as np
 from sklearn.linear_model import LinearRegression
 
+from prosody_core.analysis.voices import voice_pieces
 from prosody_core.evaluation.statistics import pearson, root_mean_squared_error
 from prosody_core.features.extract import EVIDENCE, extract_features
 from prosody_core.features.types import Features
@@ -28,7 +30,7 @@ FOLDS = 5
 
 _VECTOR_PENALTY = 10_000.0
 _EVIDENCE_EMPHASIS = 10.0
-_STIFFNESS = 60.0
+_STIFFNESS = 20.0
 _DELIVERY_WEIGHTS = np.array([0.55, 0.25, 0.3])
 _DELIVERY_STIFFNESS = 300.0
 
@@ -44,13 +46,13 @@ class Contrast:
 
 
 _FOR_BOTH = (
-    *(Contrast("channel", 1.5), Contrast("joined", 1.5), Contrast("raced", 0.7, -0.7)),
+    *(Contrast("channel", 1.5), Contrast("joined", 2.0, terms="general"), Contrast("raced", 0.8, -0.7)),
     *(Contrast("flattened", 1.0, terms="general"), Contrast("paused", 0.3, terms="general")),
 )
 CONTRASTS = {
-    "fluency": (*_FOR_BOTH, Contrast("equalised", 1.5), Contrast("paused", 1.0, -2.0, terms="named")),
+    "fluency": (*_FOR_BOTH, Contrast("equalised", 1.5), Contrast("paused", 1.4, -2.0, terms="named")),
     "intonation": (Contrast("channel", 1.0), Contrast("flattened", 1.0, -3.5)),
-    "rhythm": (Contrast("channel", 1.0), Contrast("paused", 2.0), Contrast("equalised", 2.0, -2.5)),
+    "rhythm": (Contrast("channel", 1.0), Contrast("paused", 2.0), Contrast("equalised", 4.0, -2.7)),
     "delivery": (*_FOR_BOTH, Contrast("equalised", 1.0, terms="general")),
 }
 
@@ -61,6 +63,7 @@ class Example:
     clips: tuple[RatedClip, ...]
     features: Features
     originals: tuple[Features, ...]
+    voice_pieces: np.ndarray
 
 
 def make_examples(cache: ListeningCache, clips: Sequence[RatedClip]) -> list[Example]:
@@ -71,11 +74,10 @@ def make_examples(cache: ListeningCache, clips: Sequence[RatedClip]) -> list[Exa
             features = extract_features(take.analysis)
             if take.kind == "rated":
                 originals[take.sources[0]] = features
-            sources = tuple(clips[index] for index in take.sources)
             if take.analysis.refusal is None:
-                examples.append(
-                    Example(take.kind, sources, features, tuple(originals[index] for index in take.sources))
-                )
+                before = [extract_features(take.original)] if take.original else [originals[at] for at in take.sources]
+                sources = tuple(clips[at] for at in take.sources)
+                examples.append(Example(take.kind, sources, features, tuple(before), voice_pieces(take.analysis)))
     return examples
 
 
@@ -135,6 +137,7 @@ def fit_scores(examples: Sequence[Example], ratings: Mapping[Path, Sequence[tupl
             stiffness=_STIFFNESS,
             vector_penalty=_VECTOR_PENALTY,
         )
+        typical -= float(ramps.columns([example.features for example in rated]).mean(axis=0) @ weights)
         subscores[name] = Subscore(typical, ramps.curves(weights), general_term(general) if len(general) else None)
 
     familiarity = Familiarity(centre, spread, limit=np.inf)
@@ -155,6 +158,7 @@ def fit_scores(examples: Sequence[Example], ratings: Mapping[Path, Sequence[tupl
         stiffness=_DELIVERY_STIFFNESS,
         vector_penalty=_VECTOR_PENALTY,
     )
+    typical -= float(subscore_columns([example.features for example in rated]).mean(axis=0) @ weights)
     distances = [familiarity.distance(example.features.vector) for example in examples]
     return replace(
         model,
@@ -173,15 +177,21 @@ class _Rows:
         self._altered = [(example, each) for each in contrasts for example in examples if example.kind == each.kind]
 
     def of(self, columns: Callable[[Sequence[Features]], np.ndarray], *, terms: str) -> np.ndarray:
-        rows = [self._RATED_WEIGHT * columns([example.features for example in self._rated])]
+        rated = columns([example.features for example in self._rated])
+        rows = [self._RATED_WEIGHT * (rated - rated.mean(axis=0))]
         for example, contrast in self._altered:
             own, *originals = columns([example.features, *example.originals])
             original = np.average(originals, axis=0, weights=[each.speech_seconds for each in example.originals])
-            rows.append((own - original) * contrast.weight * (contrast.terms in ("all", terms)))
+            rows.append((own - original) * _weight(example, contrast) * (contrast.terms in ("all", terms)))
         return np.vstack(rows, dtype=np.float32)
 
     def targets(self, of_rated: np.ndarray) -> np.ndarray:
-        return np.r_[self._RATED_WEIGHT * of_rated, [each.weight * each.points for _, each in self._altered]]
+        return np.r_[self._RATED_WEIGHT * of_rated, [_weight(*pair) * pair[1].points for pair in self._altered]]
+
+
+def _weight(example: Example, contrast: Contrast) -> float:
+    """A copy of several clips counts as several. `joined` compares unlike things, and stays one row."""
+    return float(contrast.weight * (1 if contrast.kind == "joined" else np.sqrt(len(example.clips))))
 
 
 def _medians(examples: Sequence[Example], name: str) -> np.ndarray:
@@ -211,5 +221,13 @@ def _fit_uncertainty(
     squares = errors**2 + rating_noise * np.array([1 - 1 / len(example.clips) for example in examples])
     used = np.isin(kinds, ("rated", "channel", "joined"))
     weights = LinearRegression(positive=True, fit_intercept=False).fit(causes[used], squares[used]).coef_
+    # Short sentences are also the easy ones here, which hides what shortness costs. Its least cost is how much the
+    # score varies between clips that one speaker was given one rating for.
+    alike = defaultdict(list)
+    for example, score in zip(examples, delivery, strict=True):
+        if example.kind == "rated":
+            alike[example.clips[0].speaker, example.clips[0].delivery].append(score)
+    variance = np.mean([np.var(scores, ddof=1) for scores in alike.values() if len(scores) > 1])
+    weights[1] = max(weights[1], variance / causes[kinds == "rated", 1].mean())
     stretch = np.quantile((squares / (causes @ weights))[kinds == "rated"], 0.9)
     return Uncertainty(tuple((weights * stretch).round(4).tolist()))

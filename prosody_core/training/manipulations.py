@@ -1,7 +1,10 @@
 """Changes to the delivery itself, each of which should move one subscore, or none."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
+import av
+import av.filter
 import numpy as np
 import parselmouth
 from parselmouth.praat import call, run
@@ -34,6 +37,22 @@ def equalise_syllables(samples: np.ndarray, analysis: Analysis) -> np.ndarray:
 def race(samples: np.ndarray, analysis: Analysis, *, speed: float) -> np.ndarray:
     """Faster, at the same pitch."""
     return _retime(samples, analysis, [(0.0, 1 / speed)])
+
+
+def speed_up(samples: np.ndarray, *, speed: float) -> np.ndarray:
+    """Faster as an audio editor does it, which leaves other traces than Praat."""
+    graph = av.filter.Graph()
+    source = graph.add_abuffer(sample_rate=SAMPLE_RATE, format="flt", layout="mono")
+    graph.link_nodes(source, graph.add("atempo", str(speed)), graph.add("abuffersink")).configure()
+    frame = av.AudioFrame.from_ndarray(samples[None], format="flt", layout="mono")
+    frame.sample_rate = SAMPLE_RATE
+    graph.push(frame)
+    graph.push(None)
+    pieces = []
+    with suppress(av.EOFError):
+        while isinstance(piece := graph.pull(), av.AudioFrame):
+            pieces.append(piece.to_ndarray()[0])
+    return np.concatenate(pieces)
 
 
 def insert_pauses(

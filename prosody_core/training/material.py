@@ -29,6 +29,8 @@ class Take:
     sources: tuple[int, ...]
     """Which of the speaker's clips it was made from."""
     analysis: Analysis
+    original: Analysis | None = None
+    """What it is a copy of, if not of those clips as they are."""
 
 
 _ALTERATIONS: dict[Kind, Alteration] = {
@@ -71,6 +73,27 @@ def make_takes(clips: Sequence[RatedClip], cache: ListeningCache) -> Iterator[Ta
         parts = [(clips[index], originals[index]) for index in group]
         heard = cache.sound(f"joined {[clip.path.name for clip, _ in parts]}", partial(_join_on_any_channel, parts))
         yield Take("joined", tuple(group.tolist()), interpret(heard))
+
+    sources = tuple(by_rating[1::5])
+    name = f"answer {clips[0].speaker}"
+    answer = join_clips([(clips[index], originals[index]) for index in sources], np.random.default_rng(0))
+    original = interpret(cache.sound(name, lambda _: answer))
+    yield Take("joined", sources, original)
+    for kind, change in _LONG_ALTERATIONS.items():
+        yield Take(kind, sources, interpret(cache.sound(f"{kind} {name}", partial(change, answer, original))), original)
+
+
+def _race_either_way(samples: np.ndarray, analysis: Analysis, rng: np.random.Generator) -> np.ndarray:
+    speed = rng.uniform(1.3, 1.9)
+    if rng.random() < 0.5:
+        return manipulations.speed_up(samples, speed=speed)
+    return manipulations.race(samples, analysis, speed=speed)
+
+
+_LONG_ALTERATIONS: dict[Kind, Alteration] = {
+    "raced": _race_either_way,
+    "channel": lambda samples, _, rng: random_channel(samples, rng),
+}
 
 
 def join_clips(parts: Sequence[tuple[RatedClip, Analysis]], rng: np.random.Generator) -> np.ndarray:

@@ -64,7 +64,7 @@ def fit_phone_head(inputs: torch.Tensor, targets: torch.Tensor, destination: Pat
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 2e-3, total_steps=updates, pct_start=0.1)
     for _ in track(range(updates), "Fitting the phone head"):
         frames = torch.randint(len(inputs) - _FRAMES, (_BATCH, 1)) + torch.arange(_FRAMES)
-        # Whole channels are dropped, so that no one layer is relied on; it is also far cheaper.
+        # Dropout of whole channels: far cheaper than of single values.
         kept = (torch.rand(_BATCH, 1, inputs.shape[1]) > 0.2).bfloat16() / 0.8
         with torch.autocast("cpu", torch.bfloat16):
             hidden = network["project"](inputs[frames] * kept).relu()

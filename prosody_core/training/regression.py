@@ -8,7 +8,7 @@ from sklearn.linear_model import LinearRegression, Ridge
 
 from prosody_core.features.metrics import METRICS
 from prosody_core.features.types import Features
-from prosody_core.model.model import Curve
+from prosody_core.model.model import Curve, reliability
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Ramps:
         )
 
     def columns(self, features: Sequence[Features]) -> np.ndarray:
-        return np.nan_to_num(self._raw(features) - self._centres)
+        return np.nan_to_num(self._raw(features) - self._centres) * [[reliability(each)] for each in features]
 
     def curves(self, weights: np.ndarray) -> tuple[Curve, ...]:
         curves, first = [], 0

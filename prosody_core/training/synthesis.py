@@ -1,7 +1,8 @@
-"""Native-sounding speech from Piper's voices, all of which were trained on public-domain recordings."""
+"""Native-sounding speech from Piper's voices."""
 
 import json
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -21,11 +22,9 @@ def _voice(name: str) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     onnxruntime.set_seed(0)
-    with open(hf_hub_download("rhasspy/piper-voices", f"{path}.json"), "rb") as config:
-        return PiperVoice(
-            config=PiperConfig.from_dict(json.load(config)),
-            session=onnxruntime.InferenceSession(hf_hub_download("rhasspy/piper-voices", path), options),
-        )
+    weights, config = (Path(hf_hub_download("rhasspy/piper-voices", path + suffix)) for suffix in ("", ".json"))
+    session = onnxruntime.InferenceSession(weights, options)
+    return PiperVoice(config=PiperConfig.from_dict(json.loads(config.read_bytes())), session=session)
 
 
 def synthesise(text: str, voice: str, *, slowness: float = 1.0, size: float = 1.0) -> np.ndarray:

@@ -98,7 +98,17 @@ RHYTHM_BY_HAND = {
     "stress_interval_seconds": (0.65 + 0.15) / 2,
     "stress_interval_varco": 100 * 0.25 / 0.4,
 }
-EXAMPLES = ((FLUENCY, FLUENCY_BY_HAND), (TONES, TONES_BY_HAND), (PITCH, PITCH_BY_HAND), (RHYTHM, RHYTHM_BY_HAND))
+RUSHED = [Say(seconds=0.125)] * 8
+
+# Where natives take 0.1, 0.2 and 0.4 s, this speaker takes 0.2, 0.2 and 0.8: twice, once and twice as long.
+NATIVE_SECONDS = np.array([0.1, 0.2, 0.4])
+TIMED = (Say(seconds=0.2, vowel=0.2), Say(seconds=0.2, vowel=0.2), Say(seconds=0.8, vowel=0.8))
+TIMED_BY_HAND = {"native_timing_misfit": log(2) * (1 / 3 + 2 / 3 + 1 / 3) / 3, "native_timing_contrast": 1}
+
+EXAMPLES = (
+    *((FLUENCY, FLUENCY_BY_HAND), (TONES, TONES_BY_HAND), (PITCH, PITCH_BY_HAND), (RHYTHM, RHYTHM_BY_HAND)),
+    *((RUSHED, {"rushing": 8 - 5.5}), (TIMED, TIMED_BY_HAND)),
+)
 BY_HAND = {name: (steps, value) for steps, values in EXAMPLES for name, value in values.items()}
 EVERYTHING = (*FLUENCY, *TONES, *PITCH, *RHYTHM)
 
@@ -108,8 +118,10 @@ def family(metrics, name):
 
 
 @pytest.mark.parametrize("name", METRICS)
-def test_against_an_example_worked_out_by_hand(name):
+def test_against_an_example_worked_out_by_hand(name, monkeypatch):
     steps, expected = BY_HAND[name]
+    if steps is TIMED:
+        monkeypatch.setattr("prosody_core.features.observations.native_seconds", lambda _: NATIVE_SECONDS)
     assert compute_metrics(script(*steps))[name] == pytest.approx(expected)
 
 
@@ -160,7 +172,7 @@ def test_an_unrecognised_word_has_no_dictionary_stress():
     plain = compute_metrics(script(*RHYTHM))
     unclear = compute_metrics(script(*RHYTHM, Say(UNCLEAR, 0.9, 0.8, lexical_stress=0, semitones=5, decibels=80)))
     for name in METRICS:
-        if "contrast" in name or "lift" in name:
+        if ("contrast" in name or "lift" in name) and "native" not in name:
             assert unclear[name] == pytest.approx(plain[name])
 
 

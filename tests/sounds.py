@@ -1,0 +1,25 @@
+"""Sound in memory through the real pipeline."""
+
+import numpy as np
+
+from prosody_core.analysis.analyse import analyse
+from prosody_core.audio.recording import SAMPLE_RATE, Recording
+from prosody_core.pipeline import measure_analysis, score
+
+
+def score_sound(samples, **options):
+    return score(measure_analysis(analyse(Recording(samples.astype(np.float32)), **options)))
+
+
+def seconds(samples, start, end):
+    return samples[round(start * SAMPLE_RATE) : round(end * SAMPLE_RATE)]
+
+
+def flags(result):
+    return {flag["code"] for flag in result.to_dict()["flags"]}
+
+
+def buzz(hertz):
+    """A voice-like sound that follows `hertz`, one value for each sample."""
+    phase = 2 * np.pi * np.cumsum(hertz) / SAMPLE_RATE
+    return (0.1 * sum(np.sin(order * phase) / order for order in range(1, 7))).astype(np.float32)
