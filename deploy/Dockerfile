@@ -11,7 +11,8 @@ COPY scoring scoring
 RUN /opt/prosodist/bin/pip install --no-deps .
 # The speech model goes into the image, so that a container needs neither the internet nor a writable cache.
 RUN XDG_CACHE_HOME=/opt/prosodist/cache HF_HOME=/tmp/hub \
-    /opt/prosodist/bin/python -P -c "from prosody_core.pipeline import warm_up; warm_up()"
+    /opt/prosodist/bin/python -P -c "from prosody_core.pipeline import warm_up; warm_up()" \
+    && chmod -R a+rX /opt/prosodist/cache
 
 FROM python:3.11-slim-trixie
 # The client is for `backup` and `restore`.

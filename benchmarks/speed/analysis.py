@@ -4,8 +4,6 @@ import time
 from pathlib import Path
 from statistics import mean, median
 
-import psutil
-
 from benchmarks.clips import joined_wav
 from benchmarks.servers import family
 from benchmarks.speed.bench import Bench, require_scored, timed
@@ -44,9 +42,11 @@ def short_clip(bench: Bench) -> None:
     bench.record(f"A {SHORT_SECONDS} s clip, model warm", measured, "At most 0.4 s", met=median(seconds) <= 0.4)
 
 
-def _peak_mb(process: psutil.Process) -> float:
-    status = dict(line.split(":", 1) for line in Path(f"/proc/{process.pid}/status").read_text().splitlines())
-    return int(status["VmHWM"].split()[0]) / 1024
+def _memory_mb(worker_pid: int) -> tuple[float, float]:
+    """The analysis process's peak, and what Celery's two hold. They share most of theirs, which is counted once."""
+    *celery, analysis = family(worker_pid)
+    status = dict(line.split(":", 1) for line in Path(f"/proc/{analysis.pid}/status").read_text().splitlines())
+    return int(status["VmHWM"].split()[0]) / 1024, sum(each.memory_full_info().pss for each in celery) / 2**20
 
 
 def long_recording(bench: Bench) -> None:
@@ -61,13 +61,13 @@ def long_recording(bench: Bench) -> None:
 
         seconds_for(files[0].read_bytes())
         minute = mean(seconds_for(joined_wav(files, 60, skip=60 * start)) for start in range(MINUTES))
-        minute_peaks = [_peak_mb(process) for process in family(worker.pid)]
+        minute_peaks = _memory_mb(worker.pid)
         long = seconds_for(joined_wav(files, 60 * MINUTES))
-        long_peaks = [_peak_mb(process) for process in family(worker.pid)]
+        long_peaks = _memory_mb(worker.pid)
 
     measured = f"{long / minute:.1f}x one minute: {long:.1f} s against {minute:.2f} s"
     bench.record(f"A {MINUTES}-minute recording", measured, "At most 11x", met=long <= 11 * minute)
     for length, peaks, limit in (("one minute", minute_peaks, 600), (f"{MINUTES} minutes", long_peaks, 1024)):
-        measured = f"{sum(peaks):.0f} MB, of which the analysis process has {max(peaks):.0f}"
+        measured = f"{sum(peaks):.0f} MB, of which the analysis process has {peaks[0]:.0f}"
         bench.record(f"A worker's peak memory on {length}", measured, f"At most {limit} MB", met=sum(peaks) <= limit)
     bench.facts["worker_mb"] = sum(long_peaks)

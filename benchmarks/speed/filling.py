@@ -11,6 +11,7 @@ SELECT n, at, n > %(count)s - %(whole)s AS is_whole,
     (lpad(to_hex((date_part('epoch', at) * 1000)::bigint), 12, '0') || '7' || left(md5(n || at::text), 19))::uuid id,
     (SELECT max(id) FROM scoring_testtaker) + 1 + (n - 1) / %(each)s AS taker,
     (SELECT max(id) FROM scoring_sitting) + 1 + (n - 1) / %(each)s AS sitting,
+    'exam-' || (n - 1) / %(each)s / 7000 AS exam,
     (n - 1) %% %(each)s = 0 AS is_first,
     CASE WHEN n %% 10007 = 0 THEN 'failed' WHEN n %% 33 = 0 THEN 'unscorable' ELSE 'scored' END AS status,
     CASE WHEN n %% 10007 > 0 AND n %% 33 > 0 THEN (SELECT max(id) FROM scoring_score) + n END AS score
@@ -46,7 +47,7 @@ def add_copies(
             INSERT INTO scoring_testtaker (id, platform_id, external_id, created_at)
             SELECT taker, {platform}, md5(taker::text) || '@example.org', at FROM plan WHERE is_first;
             INSERT INTO scoring_sitting (id, test_taker_id, name, created_at)
-            SELECT sitting, taker, to_char(at, '"exam-"YYYY-MM-DD'), at FROM plan WHERE is_first
+            SELECT sitting, taker, exam, at FROM plan WHERE is_first
         """)
         _copy_responses(database, platform)
         kind = f"CASE WHEN {_IS_OVERRIDDEN} THEN 'override' ELSE 'machine' END"
@@ -70,6 +71,7 @@ def _copy_responses(database: Connection, platform: int) -> None:
         platform_id=str(platform),
         test_taker_id="p.taker",
         sitting_id="p.sitting",
+        sitting_name="p.exam",
         item="'item-' || p.n % 200",
         idempotency_key="gen_random_uuid()",
         fingerprint="repeat(md5(p.id::text), 2)",
