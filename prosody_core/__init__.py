@@ -5,12 +5,16 @@
 >>> print(result.scores)  # doctest: +SKIP
 """
 
+import os
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from prosody_core.pipeline import score_file
 
 __all__ = ["score_file"]
+
+# Otherwise ONNX Runtime keeps a device id and reports to its maker. It reads this once, as it is imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 
 def __getattr__(name: str) -> Any:
