@@ -71,7 +71,7 @@ def _fingerprint(audio: File, fields: object) -> str:
 def _first_upload(retry: Response) -> Response | None:
     # The second condition lets SQLite see that the partial index applies.
     same_key = retry.platform.responses.filter(idempotency_key=retry.idempotency_key, idempotency_key__gt="")
-    first = next(iter(same_key), None)
+    first = next(iter(same_key), None) if same_key.exists() else None  # seldom there, and `exists` is cheaper
     if first and first.fingerprint != retry.fingerprint:
         raise KeyReusedError
     return first
