@@ -13,10 +13,11 @@ import numpy as np
 
 from prosody_core.batch import Failure, map_in_workers
 from prosody_core.states import FEATURE_SETS
-from prosody_core.states.corpus import gather_examples, read_clips
+from prosody_core.states.corpus import Example, gather_examples, read_clips
 from prosody_core.states.describe import analyse_file
+from prosody_core.states.fitting import Recipe
 from prosody_core.states.report import summarise
-from prosody_core.states.training import train_classifier
+from prosody_core.states.training import assess, predict_held_out, split_folds, tabulate, train_classifier
 from prosody_core.tables import read_table
 
 FEATURES = {"emodb": FEATURE_SETS, "ravdess": FEATURE_SETS, "spanish_questions": ("prosodic",)}
@@ -32,11 +33,11 @@ def mood_and_intonation(folder: Path, jobs: int | None) -> None:
         if isinstance(result, Failure):
             raise SystemExit(result.message)
         files.append(result["utterances"])
-    contours, speakers = (np.array([row.text(column) for row in rows]) for column in ("contour", "speaker"))
+    contours = np.array([row.text("contour") for row in rows])
     asked = np.array([bool(found) and found[-1]["mood"] == "interrogative" for found in files])
     marked = np.array([bool(found) and found[-1]["text"].endswith("?") for found in files])
     judged = np.isin(contours, (RISE, *FALLS))
-    tuning = np.isin(speakers, sorted(set(speakers))[::2])
+    tuning = in_tuning_half([row.text("speaker") for row in rows])
     for name, chosen in (("all speakers", judged), ("tuning half", judged & tuning), ("other half", judged & ~tuning)):
         mood, punctuation = (np.mean((guess == (contours == RISE))[chosen]) for guess in (asked, marked))
         print(
@@ -59,7 +60,25 @@ def classification(folder: Path, jobs: int | None) -> None:
     clips, _ = read_clips(folder / "labels.csv")
     examples, left_out = gather_examples(clips, jobs=jobs)
     print(f"{len(left_out)} clips left out")
-    print(summarise(train_classifier(examples, name="benchmark", task="benchmark", feature_sets=FEATURES[folder.name])))
+    report(examples, FEATURES[folder.name])
+
+
+def report(examples: list[Example], feature_sets: tuple[str, ...]) -> None:
+    print(summarise(train_classifier(examples, name="benchmark", task="benchmark", feature_sets=feature_sets)))
+    kind, _, targets = tabulate([example.clip for example in examples], graded=False)
+    speakers = [example.clip.speaker for example in examples]
+    other = ~in_tuning_half(speakers)
+    for by_speaker in (False, True):
+        decisions = predict_held_out(
+            examples, targets, Recipe(kind, feature_sets, by_speaker, 0), split_folds(speakers)
+        )
+        figure = assess(kind, targets[other], decisions[other])["figures"]["balanced_accuracy"]
+        print(f"Other half of the speakers{', speaker-normalised' if by_speaker else ''}: {figure:.3f}")
+
+
+def in_tuning_half(speakers: list[str]) -> np.ndarray:
+    """The speakers by whose results the settings were chosen."""
+    return np.isin(speakers, sorted(set(speakers))[::2])
 
 
 def main() -> None:

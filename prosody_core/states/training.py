@@ -38,7 +38,7 @@ def train_classifier(
     speakers = Counter(example.clip.speaker for example in examples)
     can_normalise = held_out == "speaker" and median(speakers.values()) >= MIN_BASELINE_UTTERANCES
     together = Recipe(kind, tuple(feature_sets), False, context_turns if examples[0].clip.dialogue else 0)
-    folds = list(GroupKFold(min(len(set(groups)), MAX_FOLDS)).split(targets, groups=groups))
+    folds = split_folds(groups)
 
     results = []
     for sets in dict.fromkeys([*((one,) for one in feature_sets), tuple(feature_sets)]):
@@ -69,6 +69,11 @@ def tabulate(clips: Sequence[Clip], *, graded: bool) -> tuple[Kind, tuple[str, .
         if np.ptp(column) == 0:
             raise InputError(f"Every clip is the same in {label!r}, so there is nothing to learn about it.")
     return "ratings" if graded else "labels" if targets.sum(axis=1).max() > 1 else "label", labels, targets
+
+
+def split_folds(groups: Sequence[str]) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Each fold's known and held-out indices."""
+    return list(GroupKFold(min(len(set(groups)), MAX_FOLDS)).split(groups, groups=groups))
 
 
 def predict_held_out(
