@@ -10,7 +10,7 @@ import numpy as np
 
 from prosody_core.analysis.pitch import find_runs
 from prosody_core.analysis.screening import NOT_ENGLISH
-from prosody_core.analysis.types import LONG_PAUSE_SECONDS, Analysis, Contour, Span, Word
+from prosody_core.analysis.types import LONG_PAUSE_SECONDS, UNCLEAR, Analysis, Contour, Span, Word
 from prosody_core.states.wording import NOISES
 
 SENTENCE_ENDS = frozenset(".?!")
@@ -18,6 +18,7 @@ QUIETEST_VOICE_DB = 25
 """Voicing this far under the loud parts is background, unless a word lies there."""
 SHORTEST_VOICE_SECONDS = 0.08
 LONGEST_HUM_SECONDS = 2.0
+INVENTED_CONFIDENCE = 0.15
 
 S = TypeVar("S", bound=Span)
 
@@ -41,9 +42,11 @@ class Utterance(Span):
 
     @property
     def is_hum(self) -> bool:
-        """Whether it is only a brief sound such as "hm"."""
-        brief = self.duration <= LONGEST_HUM_SECONDS and len(self.within(self.analysis.syllables)) <= 2
-        return brief and all(word.text in NOISES for word in self.words)
+        """Whether it is only a brief sound such as "hm", however many words the recogniser made of it."""
+        hummed = any(word.text in NOISES - {UNCLEAR} for word in self.words)
+        simple = hummed or len(self.within(self.analysis.syllables)) <= 2
+        wordless = all(word.text in NOISES or _is_invented(word) for word in self.words)
+        return self.duration <= LONGEST_HUM_SECONDS and simple and wordless
 
     @cached_property
     def pitch(self) -> Contour:
@@ -107,6 +110,10 @@ def _separates(analysis: Analysis, before: Utterance, resumed: float) -> bool:
         return True
     paused = bool(Utterance(before.end, resumed, analysis).within(analysis.pauses))
     return paused and bool(before.words) and _ends_sentence(before.words[-1])
+
+
+def _is_invented(word: Word) -> bool:
+    return word.confidence is not None and word.confidence < INVENTED_CONFIDENCE
 
 
 def _ends_sentence(word: Word) -> bool:

@@ -96,6 +96,15 @@ def test_words_invented_for_another_language_are_not_used(tune, mood):
     assert (utterance.text, find_mood(utterance)) == ("", (mood, None))
 
 
+@pytest.mark.parametrize(
+    ("text", "confidence", "is_hum"), [("oh oh oh", 1.0, True), ("I", 0.05, True), ("I", 0.8, False)]
+)
+def test_a_hum_is_one_whatever_the_recogniser_makes_of_it(text, confidence, is_hum):
+    analysis = spoken((text, FALL))
+    analysis = replace(analysis, words=tuple(replace(word, confidence=confidence) for word in analysis.words))
+    assert split_utterances(analysis)[0].is_hum is is_hum
+
+
 def test_utterances_end_at_long_pauses_and_at_short_ones_after_a_sentence():
     analysis = spoken(0.4, ("I see.", FALL), 0.2, ("You like", FALL), 0.3, ("cats?", RISE), 0.7, ("", FALL), 1)
     utterances = split_utterances(analysis)
