@@ -51,6 +51,12 @@ def _agreement(clips: list[RatedClip], results: tuple[Result, ...]) -> dict[str,
         raw = (machine - human)[members].mean() / human.std()
         standardised = subgroup_difference(human, machine, members)
         figures[f"The same, {group} (each score standardised first)"] = f"{raw:+.3f} ({standardised:+.3f})"
+    for group, members in {"children": children, "adults": ~children}.items():
+        figures[f"r, delivery, {group}"] = f"{pearson(human[members], machine[members]):.3f}"
+    poor = human <= 4
+    figures[f"Mean delivery where the raters gave 4 or less (their mean: {human[poor].mean():.1f})"] = (
+        f"{machine[poor].mean():.1f}"
+    )
     return figures
 
 
