@@ -40,6 +40,11 @@ class Metric:
     mixed: bool = False
     """By its definition it also moves with another family's evidence, so it cannot set one subscore apart."""
 
+    def as_reason(self, points: float) -> str:
+        """Why it added these points. The bare label would read as if fillers had raised a score."""
+        above_typical = points * self.direction
+        return f"{self.label}: {'high' if above_typical > 0 else 'low'}" if above_typical else self.label
+
 
 # fmt: off
 _FLUENCY = (

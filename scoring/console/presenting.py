@@ -27,9 +27,9 @@ def explain(score: Score | None) -> dict[str, list[Term]]:
     """What raised and lowered each score. The small terms are added up, so that none is hidden."""
     shown = {}
     for name, terms in ((score and score.explanations) or {}).items():
-        shown[name] = [(*_name(term["name"]), term["points"]) for term in terms[:TERMS_SHOWN]]
+        shown[name] = [(*_name(term["name"], term["points"]), term["points"]) for term in terms[:TERMS_SHOWN]]
         if rest := terms[TERMS_SHOWN:]:
-            labels = ", ".join(_name(term["name"])[0] for term in rest)
+            labels = ", ".join(_name(term["name"], term["points"])[0] for term in rest)
             shown[name].append((f"{len(rest)} more", labels, sum(term["points"] for term in rest)))
     largest = max((abs(points) for terms in shown.values() for *_, points in terms), default=0) or 1
     return {
@@ -39,9 +39,9 @@ def explain(score: Score | None) -> dict[str, list[Term]]:
     }
 
 
-def _name(term: str) -> tuple[str, str]:
+def _name(term: str, points: float) -> tuple[str, str]:
     if term in METRICS:
-        return METRICS[term].label, METRICS[term].description
+        return METRICS[term].as_reason(points), METRICS[term].description
     about = "From the speech model's hearing of the whole response." if term == GENERAL_TERM else ""
     return term.replace("_", " ").capitalize(), about
 

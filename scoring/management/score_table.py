@@ -38,17 +38,17 @@ def details(result: dict[str, Any]) -> Iterator[str]:
         terms = result["explanations"].get(score, ())
         for verb, sign in (("raised", 1), ("lowered", -1)):
             if moved := [term for term in terms if sign * term["points"] >= _SMALLEST_POINTS][:_REASONS_SHOWN]:
-                reasons = ", ".join(f"{_label(term['name'])} ({term['points']:+.1f})" for term in moved)
-                yield f"{score.capitalize()} {verb} by: {reasons}"
+                reasons = "; ".join(f"{_label(term['name'], term['points'])} ({term['points']:+.1f})" for term in moved)
+                yield f"{score.capitalize()} {verb} by {reasons}"
     if result["feedback"]:
         yield ""
         yield from (f"- {remark['message']}" for remark in result["feedback"])
 
 
-def _label(name: str) -> str:
+def _label(name: str, points: float) -> str:
     from prosody_core.features.metrics import METRICS
 
-    return METRICS[name].label.lower() if name in METRICS else name.replace("_", " ")
+    return METRICS[name].as_reason(points).lower() if name in METRICS else name.replace("_", " ")
 
 
 def _number(value: float | None) -> str:

@@ -87,7 +87,7 @@ def test_one_file_is_explained_and_the_progress_bar_stays_out_of_a_pipe(sample_p
     assert b"Scoring" in shown
     assert "Scoring" not in output
     assert "words: i think the best place" in output.lower()
-    assert " by: " in output
+    assert " raised by " in output
 
 
 def test_transcripts_model_and_textgrids(run, tmp_path, sample_path):
