@@ -1,3 +1,4 @@
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -29,12 +30,13 @@ class Command(command.ModellingCommand):
     def _as_file(self, options: dict[str, Any]) -> tuple["Model", "Evidence", str]:
         name = options["name"] or (options["output"].stem if options["output"] else "own-1")
         output = options["output"] or Path(f"{name}.json")
+        argument = shlex.quote(str(output))
         command.check_source(options, output)
         if not options["output"] and output.exists():
-            raise InputError(f"{output} exists. Choose another --name, or replace it with --output {output}.")
+            raise InputError(f"{output} exists. Choose another --name, or replace it with --output {argument}.")
         model, evidence = _fit_to_folder(name, options)
         output.write_bytes(model.to_json())
-        return model, evidence, f"is in {output}. Use it with `score --model {output}`."
+        return model, evidence, f"is in {output}. Use it with `score --model {argument}`."
 
     def _for_platform(self, options: dict[str, Any]) -> tuple["Model", "Evidence", str]:
         command.check_source(options, options["output"])

@@ -38,6 +38,11 @@ def run(command, folder, *arguments):
     return output.getvalue()
 
 
+def test_the_suggested_command_can_be_pasted(folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    assert "score --model 'my model.json'" in run("train", folder, "--output=my model.json")
+
+
 def test_train_on_one_split_and_evaluate_on_the_other(folder, monkeypatch):
     monkeypatch.chdir(folder)
     assert "own-1 is in own-1.json" in run("train", folder, "--scale=1-4", "--report=train.html")
