@@ -153,20 +153,21 @@ def embedded_killed(site: Site, count: int) -> str:
 def disk_full(site: SmallDisk, count: int) -> str:
     """A full disk under the embedded stack"""
     ledger = site.ledger
-    ledger.send_many(count // 2)
+    ledger.send_many(2)  # only a few, as SQLite's log soon stops growing, and then needs no new room
     ledger.audit()
     # From no room for a row, through room for part of the audio, to room for the audio but not its record.
     for spare in range(0, len(ledger.clip) * 2, 16_384):
         with site.full(spare=spare):
             ledger.attempt(Upload(uuid4().hex))
-    require(ledger.refusals, "No upload was refused.")
+    causes = set(ledger.refusals)
+    require(causes == {"database_unavailable", "storage_unavailable"}, f"Uploads were refused as {causes}.")
     ledger.audit()
     with site.job_in_progress() as job, site.full(spare=0):
         site.gate.unlink()
         filled_at = time.monotonic()
         time.sleep(6)  # so that the result, and a sweep, find it full
         site.gate.touch()
-    ledger.send_many(count - count // 2)
+    ledger.send_many(count - 2)
     recovery = _recovery(site, job.response_id, filled_at)
     stored = {file.name for file in (site.disk / "audio").glob("*/*/*")}
     require(stored == ledger.accepted.keys(), "Audio was left without a record.")

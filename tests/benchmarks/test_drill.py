@@ -1,4 +1,4 @@
-"""The fault drill with a few responses, a short lease and a short time limit."""
+"""The fault drill with a few responses, a short lease and a short time limit. Each class shares one installation."""
 
 import subprocess
 
@@ -10,41 +10,62 @@ from benchmarks.drill.sites import Cluster, Site, SmallDisk
 from benchmarks.servers import find_initdb
 
 RESPONSES = 4
+QUICK = {"JOB_LEASE_SECONDS": 3, "ANALYSIS_TIME_LIMIT": 6}
 
 
-@pytest.fixture(scope="module")
-def site(request, program):
-    if request.param is Cluster:
-        program(find_initdb())
-        program("redis-server")
-    if request.param is SmallDisk and subprocess.run([program("unshare"), "-rm", "true"]).returncode:
-        pytest.skip("this machine allows no user namespaces")
-    with request.param(JOB_LEASE_SECONDS=3, ANALYSIS_TIME_LIMIT=6) as running:
-        yield running
+def each_fault_of(kind):
+    return pytest.mark.parametrize("fault", FAULTS[kind], ids=lambda fault: fault.__name__)
 
 
-CASES = [pytest.param(kind, fault, id=fault.__name__) for kind, faults in FAULTS.items() for fault in faults]
-
-
-@pytest.mark.parametrize(("site", "fault"), CASES, indirect=["site"])
-def test_nothing_accepted_is_lost(site, fault):
+def assert_survives(site, fault):
     before = len(site.ledger.audited)
     strike(site, fault, RESPONSES)
     assert len(site.ledger.audited) >= before + RESPONSES
 
 
-@pytest.mark.parametrize("site", [Site], indirect=True)
-def test_the_audit_notices_changed_audio_and_a_lost_record(site):
-    response_id = site.ledger.send()
-    site.ledger.audit()
-    (stored,) = site.service.data.glob(f"audio/*/*/{response_id}")
-    audio = stored.read_bytes()
-    stored.write_bytes(audio[:-1] + b"!")
-    with pytest.raises(BrokenPromiseError, match="has other audio"):
-        site.ledger.audit(again=True)
-    stored.write_bytes(audio)
+@pytest.fixture(scope="class")
+def cluster(program):
+    program(find_initdb())
+    program("redis-server")
+    with Cluster(**QUICK) as site:
+        yield site
 
-    site.ledger.client.request("DELETE", f"responses/{response_id}/").raise_for_status()
-    with pytest.raises(BrokenPromiseError, match="not those that were accepted"):
-        site.ledger.audit()
-    del site.ledger.accepted[response_id]
+
+@pytest.fixture(scope="class")
+def embedded():
+    with Site(**QUICK, WORKERS=1) as site:
+        yield site
+
+
+class TestOnPostgresAndRedis:
+    @each_fault_of(Cluster)
+    def test_nothing_accepted_is_lost(self, cluster, fault):
+        assert_survives(cluster, fault)
+
+
+class TestEmbedded:
+    @each_fault_of(Site)
+    def test_nothing_accepted_is_lost(self, embedded, fault):
+        assert_survives(embedded, fault)
+
+    def test_the_audit_notices_changed_audio_and_a_lost_record(self, embedded):
+        ledger = embedded.ledger
+        response_id = ledger.send()
+        ledger.audit()
+        (stored,) = embedded.service.data.glob(f"audio/*/*/{response_id}")
+        stored.write_bytes(stored.read_bytes()[:-1] + b"!")
+        with pytest.raises(BrokenPromiseError, match="has other audio"):
+            ledger.audit(again=True)
+
+        ledger.client.request("DELETE", f"responses/{response_id}/").raise_for_status()
+        with pytest.raises(BrokenPromiseError, match="not those that were accepted"):
+            ledger.audit()
+        del ledger.accepted[response_id]
+
+
+@each_fault_of(SmallDisk)
+def test_a_full_disk_loses_nothing_and_leaves_nothing(program, fault):
+    if subprocess.run([program("unshare"), "--map-root-user", "--mount", "true"]).returncode:
+        pytest.skip("this machine allows no user namespaces")
+    with SmallDisk(**QUICK, WORKERS=1) as site:
+        assert_survives(site, fault)
