@@ -34,10 +34,8 @@ def analyse(recording: Recording, *, transcript: str | None = None, detectors: "
 def interpret(heard: Heard, *, transcript: str | None = None) -> Analysis:
     """The cheap half of the analysis."""
     recognised = [tokenise(window.recognition.text) for window in heard.windows]
-    spoken = _time_windows(heard, recognised)
-    evidence = weigh_evidence(heard, spoken)
-    analysis = _assemble(heard, spoken, evidence)
-    if evidence and transcript and transcript.strip():
+    analysis = _assemble(heard, _time_windows(heard, recognised))
+    if analysis.words and transcript and transcript.strip():
         analysis = _with_transcript(heard, analysis, transcript, recognised)
     return screening.screen(analysis, heard)
 
@@ -50,7 +48,8 @@ def _with_transcript(
     heard_words = [token for window in recognised for token in window if not token.is_filler]
     if screening.could_have_been_said(supplied, analysis):
         spoken = _time_windows(heard, share_out(supplied, recognised))
-        if own := weigh_evidence(heard, spoken):
+        aligned = _assemble(heard, spoken)
+        if own := aligned.evidence:
             in_words, in_phones = agreement([token for token in supplied if not token.is_filler], heard_words)
             evidence = analysis.evidence | {
                 "supplied_word_agreement": in_words,
@@ -59,7 +58,7 @@ def _with_transcript(
                 **{f"supplied_{name}": own[name] for name in ("unclear_share", "fit", "native_fit", "misfit_share")},
             }
             if screening.transcript_fits(evidence):
-                return replace(_assemble(heard, spoken, evidence), transcript=transcript.strip())
+                return replace(aligned, evidence=evidence, transcript=transcript.strip())
     return replace(analysis, flags=(screening.TRANSCRIPT_MISMATCH,))
 
 
@@ -67,7 +66,7 @@ def _time_windows(heard: Heard, tokens: Sequence[Sequence[Token]]) -> list[Spoke
     return [item for window, own in zip(heard.windows, tokens, strict=True) for item in time_words(heard, window, own)]
 
 
-def _assemble(heard: Heard, spoken: Sequence[Spoken], evidence: dict[str, float]) -> Analysis:
+def _assemble(heard: Heard, spoken: Sequence[Spoken]) -> Analysis:
     said = [item for item in spoken if not item.is_filler]
     words = tuple(Word(item.start, item.end, item.text, item.punctuation, _confidence(item)) for item in said)
     phones = tuple(
@@ -75,6 +74,7 @@ def _assemble(heard: Heard, spoken: Sequence[Spoken], evidence: dict[str, float]
         for index, item in enumerate(said)
         for phone in item.phones
     )
+    copies = merge_spans([*heard.copies, *find_recited_words(words)])
     syllables = find_syllables(phones)
     phrase_ends = find_phrase_ends(said, syllables)
     syllables = mark_stress(syllables, words, heard.pitch, heard.intensity, phrase_ends)
@@ -88,8 +88,8 @@ def _assemble(heard: Heard, spoken: Sequence[Spoken], evidence: dict[str, float]
         find_pauses(spoken),
         find_disfluencies(spoken),
         transcript=_written(spoken),
-        evidence=evidence,
-        copies=merge_spans([*heard.copies, *find_recited_words(words)]),
+        evidence=weigh_evidence(heard, spoken, copies),
+        copies=copies,
         frames=heard.frames,
     )
 

@@ -54,6 +54,11 @@ def find_recited_words(words: Sequence[Word]) -> tuple[Span, ...]:
     return merge_spans(spans)
 
 
+def are_copied(times: Sequence[float] | np.ndarray, copies: Sequence[Span]) -> np.ndarray:
+    """For each time. `copies` are in order, and apart."""
+    return np.asarray(np.searchsorted(np.ravel([(copy.start, copy.end) for copy in copies]), times) % 2 == 1)
+
+
 def merge_spans(spans: Iterable[Span]) -> tuple[Span, ...]:
     merged: list[Span] = []
     for span in sorted(spans, key=lambda span: span.start):

@@ -5,6 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from prosody_core.analysis.copies import are_copied
 from prosody_core.analysis.types import Analysis, Span
 
 S = TypeVar("S", bound=Span)
@@ -13,8 +14,7 @@ S = TypeVar("S", bound=Span)
 def without_copies(analysis: Analysis) -> Analysis:
     """Copied words go, with the pause that leads up to each stretch of them, and later times close up."""
     words = analysis.words
-    bounds = np.array([(copy.start, copy.end) for copy in analysis.copies]).ravel()
-    copied = [np.searchsorted(bounds, (word.start + word.end) / 2) % 2 == 1 for word in words]
+    copied = are_copied([(word.start + word.end) / 2 for word in words], analysis.copies)
     if not any(copied) or all(copied):
         return analysis
     cuts = np.array(

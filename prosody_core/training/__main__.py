@@ -12,7 +12,8 @@ from prosody_core.features.native_timing import NORMS_FILE
 from prosody_core.model.model import DEFAULT_MODEL_FILE
 from prosody_core.speech.phone_head import WEIGHTS_FILE
 from prosody_core.training.corpus import read_ratings, read_split
-from prosody_core.training.default_model import fit_default_model, make_examples
+from prosody_core.training.default_model import fit_default_model
+from prosody_core.training.examples import make_examples
 from prosody_core.training.listening_cache import ListeningCache
 from prosody_core.training.parallel import map_all
 from prosody_core.training.timing_norms import fit_timing_norms

@@ -9,6 +9,9 @@ import numpy as np
 from prosody_core.audio.decode import decode
 from prosody_core.tables import Row, read_table
 
+Ratings = dict[Path, list[tuple[float, float]]]
+"""Each rater's fluency and delivery rating of each clip."""
+
 
 @dataclass(frozen=True)
 class RatedClip:
@@ -35,8 +38,7 @@ def read_split(folder: Path, split: str) -> list[RatedClip]:
     return [read(row) for row in table.rows if row.text("split") == split]
 
 
-def read_ratings(folder: Path) -> dict[Path, list[tuple[float, float]]]:
-    """Each rater's fluency and delivery rating of each clip."""
+def read_ratings(folder: Path) -> Ratings:
     ratings = defaultdict(list)
     for row in read_table(folder / "ratings.csv", required=["file", "fluency", "prosodic"]).rows:
         ratings[folder / row.required("file")].append((float(row.required("fluency")), float(row.required("prosodic"))))

@@ -4,26 +4,23 @@ Besides the ratings, each score is fitted to contrasts: an altered copy less its
 the score to ignore a change. The other contrasts are model-labelled: their sizes are set here, and no rater gave them.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Literal
 
 import numpy as np
-from sklearn.linear_model import LinearRegression
 
-from prosody_core.analysis.voices import voice_pieces
 from prosody_core.evaluation.statistics import pearson, root_mean_squared_error
-from prosody_core.features.extract import EVIDENCE, extract_features
+from prosody_core.features.extract import EVIDENCE
 from prosody_core.features.types import Features
 from prosody_core.model.model import Delivery, Familiarity, GeneralTerm, Model, Subscore, Uncertainty
 from prosody_core.model.scores import DEFAULT_SCALE, SUBSCORES
-from prosody_core.training.corpus import RatedClip
-from prosody_core.training.listening_cache import ListeningCache
-from prosody_core.training.material import Kind, make_takes
+from prosody_core.training.corpus import Ratings
+from prosody_core.training.examples import Example, median_ratings
+from prosody_core.training.material import Kind
 from prosody_core.training.regression import Ramps, fit_terms
 from prosody_core.training.rubric import RUBRICS
+from prosody_core.training.uncertainty import fit_uncertainty
 
 NAME = "default-1"
 FOLDS = 5
@@ -57,37 +54,13 @@ CONTRASTS = {
 }
 
 
-@dataclass(frozen=True)
-class Example:
-    kind: Kind
-    clips: tuple[RatedClip, ...]
-    features: Features
-    originals: tuple[Features, ...]
-    voice_pieces: np.ndarray
-
-
-def make_examples(cache: ListeningCache, clips: Sequence[RatedClip]) -> list[Example]:
-    """From one speaker's clips."""
-    examples, originals = [], {}
-    for take in make_takes(clips, cache):
-        if take.analysis.words:
-            features = extract_features(take.analysis)
-            if take.kind == "rated":
-                originals[take.sources[0]] = features
-            if take.analysis.refusal is None:
-                before = [extract_features(take.original)] if take.original else [originals[at] for at in take.sources]
-                sources = tuple(clips[at] for at in take.sources)
-                examples.append(Example(take.kind, sources, features, tuple(before), voice_pieces(take.analysis)))
-    return examples
-
-
-def fit_default_model(examples: Sequence[Example], ratings: Mapping[Path, Sequence[tuple[float, float]]]) -> Model:
+def fit_default_model(examples: Sequence[Example], ratings: Ratings) -> Model:
     """The interval and the evaluation come from models that did not see the speaker."""
     scores = cross_validate(examples, ratings)
     rated = np.array([example.kind == "rated" for example in examples])
     evaluation: dict[str, object] = {"method": f"{FOLDS}-fold cross-validation on train, with speakers held out"}
     for name in ("fluency", "delivery"):
-        pair = _medians(examples, name)[rated], scores[name][rated]
+        pair = median_ratings(examples, name)[rated], scores[name][rated]
         evaluation[name] = {"r": pearson(*pair), "rmse": root_mean_squared_error(*pair)}
     training = {
         "source": "speechocean762, split train",
@@ -96,13 +69,11 @@ def fit_default_model(examples: Sequence[Example], ratings: Mapping[Path, Sequen
         "speakers": len({example.clips[0].speaker for example in examples}),
         "altered_copies": sum(example.kind not in ("rated", "transcribed") for example in examples),
     }
-    uncertainty = _fit_uncertainty(examples, scores["delivery"], ratings)
+    uncertainty = fit_uncertainty(examples, scores["delivery"], ratings)
     return replace(fit_scores(examples, ratings), uncertainty=uncertainty, training=training, evaluation=evaluation)
 
 
-def cross_validate(
-    examples: Sequence[Example], ratings: Mapping[Path, Sequence[tuple[float, float]]]
-) -> dict[str, np.ndarray]:
+def cross_validate(examples: Sequence[Example], ratings: Ratings) -> dict[str, np.ndarray]:
     folds = np.unique([example.clips[0].speaker for example in examples], return_inverse=True)[1] % FOLDS
     models = [
         fit_scores([example for example, own in zip(examples, folds, strict=True) if own != fold], ratings)
@@ -112,7 +83,7 @@ def cross_validate(
     return {name: np.array([each[name] for each in values], dtype=float) for name in values[0]}
 
 
-def fit_scores(examples: Sequence[Example], ratings: Mapping[Path, Sequence[tuple[float, float]]]) -> Model:
+def fit_scores(examples: Sequence[Example], ratings: Ratings) -> Model:
     rated = [example for example in examples if example.kind in ("rated", "transcribed")]
     vectors = np.array([example.features.vector for example in rated], dtype=np.float32)
     centre, spread = vectors.mean(axis=0), vectors.std(axis=0) + np.float32(1e-3)
@@ -194,40 +165,9 @@ def _weight(example: Example, contrast: Contrast) -> float:
     return float(contrast.weight * (1 if contrast.kind == "joined" else np.sqrt(len(example.clips))))
 
 
-def _medians(examples: Sequence[Example], name: str) -> np.ndarray:
-    return np.array([np.mean([getattr(clip, name) for clip in example.clips]) for example in examples])
-
-
-def _targets(
-    rated: Sequence[Example], ratings: Mapping[Path, Sequence[tuple[float, float]]], name: str
-) -> tuple[float, np.ndarray]:
+def _targets(rated: Sequence[Example], ratings: Ratings, name: str) -> tuple[float, np.ndarray]:
     """The typical median, and each distance from it. Blending in the raters' mean takes out some rounding."""
-    medians = _medians(rated, name)
+    medians = median_ratings(rated, name)
     means = np.array([np.mean(ratings[example.clips[0].path], axis=0)[int(name == "delivery")] for example in rated])
     blend = (medians + means) / 2
     return round(float(medians.mean()), 3), (blend - blend.mean()) * medians.std() / blend.std()
-
-
-def _fit_uncertainty(
-    examples: Sequence[Example], delivery: np.ndarray, ratings: Mapping[Path, Sequence[tuple[float, float]]]
-) -> Uncertainty:
-    kinds = np.array([example.kind for example in examples])
-    errors = _medians(examples, "delivery") - delivery
-    pairs = zip(examples, delivery, strict=True)
-    causes = np.array([Uncertainty.causes(example.features, score, DEFAULT_SCALE) for example, score in pairs])
-    # Joined clips average many ratings, but one long answer would get just one, with all of its noise.
-    panels = [np.array(ratings[example.clips[0].path])[:, 1] for example in examples if example.kind == "rated"]
-    rating_noise = np.mean([panel.var(ddof=1) / len(panel) for panel in panels])
-    squares = errors**2 + rating_noise * np.array([1 - 1 / len(example.clips) for example in examples])
-    used = np.isin(kinds, ("rated", "channel", "joined"))
-    weights = LinearRegression(positive=True, fit_intercept=False).fit(causes[used], squares[used]).coef_
-    # Short sentences are also the easy ones here, which hides what shortness costs. Its least cost is how much the
-    # score varies between clips that one speaker was given one rating for.
-    alike = defaultdict(list)
-    for example, score in zip(examples, delivery, strict=True):
-        if example.kind == "rated":
-            alike[example.clips[0].speaker, example.clips[0].delivery].append(score)
-    variance = np.mean([np.var(scores, ddof=1) for scores in alike.values() if len(scores) > 1])
-    weights[1] = max(weights[1], variance / causes[kinds == "rated", 1].mean())
-    stretch = np.quantile((squares / (causes @ weights))[kinds == "rated"], 0.9)
-    return Uncertainty(tuple((weights * stretch).round(4).tolist()))

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from prosody_core.training.default_model import Example
+from prosody_core.training.examples import Example
 
 _DIRECTIONS = 32
 
