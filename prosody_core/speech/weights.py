@@ -39,7 +39,8 @@ def open_session(name: str) -> onnxruntime.InferenceSession:
     """One thread: throughput comes from running a process per core."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    options.enable_mem_pattern = False  # Plans for one input length are of no use for the next.
+    # Memory kept for one input length is of no use for the next.
+    options.enable_mem_pattern = options.enable_cpu_mem_arena = False
     options.log_severity_level = 3
     return onnxruntime.InferenceSession(converted_folder() / f"{name}.onnx", options, ["CPUExecutionProvider"])
 

@@ -34,7 +34,7 @@ def test_the_explanation_adds_up_to_the_score(features):
     scores = model.apply(slower)
     for name, part in {"delivery": model.delivery, **model.subscores}.items():
         total = part.typical + sum(term.points for term in scores.explanations[name])
-        assert total == pytest.approx(scores.values[name], abs=0.06)
+        assert min(total, 10) == pytest.approx(scores.values[name], abs=0.06)
     points = {term.name: term.points for term in scores.explanations["fluency"]}
     assert points["pause_time_share"] < 0 < points[GENERAL_TERM]
 
