@@ -24,6 +24,7 @@ def test_the_first_start_prints_what_works_and_ctrl_c_stops_everything(tmp_path,
         process = stack.serve()
         curl = re.search(r"^ *(curl .*)$", stack.output(), re.MULTILINE)[1]
         assert json.loads(subprocess.check_output(curl, shell=True))["status"] == "scored"
+        assert re.search(r"Platform +default", stack.output())
 
         console, url = requests.Session(), f"{stack.url}/admin/login/"
         form = {"username": "admin", "password": re.search(r"Password +(\S+)", stack.output())[1]}

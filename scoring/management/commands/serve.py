@@ -59,10 +59,11 @@ def _welcome(url: str) -> str:
         User.objects.create_superuser("admin", password=password)
         lines += ["Login      admin", f"Password   {password}"]
     if Platform.objects.exists():
-        key, advice = "$KEY", "For a new key, run `prosodist keys PLATFORM add`."
+        key, advice = "$KEY", "The console issues new keys, under Keys and webhooks."
     else:
-        key, advice = ApiKey.issue(Platform.objects.create(name="default")), "Keep these: they are shown only once."
-        lines.append(f"API key    {key}")
+        platform = Platform.objects.create(name="default")
+        key, advice = ApiKey.issue(platform), "Keep these: they are shown only once."
+        lines += [f"Platform   {platform.name}", f"API key    {key}"]
     sample = shlex.quote(f"audio=@{files('prosody_core') / 'data' / 'sample.opus'}")
     headers = f'-H "Authorization: Bearer {key}" -H "Prefer: wait=60"'
     curl = f"curl {url}/api/v1/responses/ {headers} -F test_taker=demo -F {sample}"
