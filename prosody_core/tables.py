@@ -34,6 +34,11 @@ def column_name(heading: str) -> str:
     return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFKC", heading).casefold()).strip("_")
 
 
+def identity(name: str) -> str:
+    """The same for `Ann Lee` and `ann  lee.`: one speaker typed in two ways would sit on both sides of a split."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
+
+
 @dataclass(frozen=True, slots=True)
 class Row:
     line: int

@@ -7,7 +7,7 @@ from pathlib import Path
 from prosody_core.errors import InputError
 from prosody_core.evaluation.columns import RATER_ALIASES, SPEAKER_ALIASES, RatingColumns
 from prosody_core.evaluation.rated import Rated, RatingScale
-from prosody_core.tables import Row, Table, column_name, read_table
+from prosody_core.tables import Row, Table, column_name, identity, read_table
 
 LABELS = "labels.csv"
 RATINGS = "ratings.csv"
@@ -67,7 +67,7 @@ def read_corpus(
 
     def add_clip(row: Row) -> None:
         audio = _audio_path(path, row)
-        speaker = (row.required("speaker") if names_speakers else str(audio)).casefold()
+        speaker = identity(row.required("speaker")) if names_speakers else str(audio)
         clip = clips.setdefault(audio, Clip(audio, row.text("text") or None, Rated(speaker)))
         if not audio.is_file():
             raise InputError(f"there is no file {row.text('file')!r} beside the table")

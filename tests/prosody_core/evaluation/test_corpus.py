@@ -37,6 +37,11 @@ def test_labels_with_each_raters_ratings_beside_them(folder):
     assert clip.rated.reference("delivery") == 6
 
 
+def test_a_speaker_typed_in_several_ways_is_one_speaker(folder):
+    path = folder(labels="file,speaker,rating\naudio/a.wav,Ann Lee,5\naudio/b.wav,ann  lee.,6\naudio/c.wav,ANN LEE,7\n")
+    assert {clip.rated.speaker for clip in read_corpus(path).clips} == {"ann lee"}
+
+
 def test_the_usual_split_is_taken_only_if_there_is_one(folder):
     path = folder(labels=LABELS)
     assert [clip.text for clip in read_corpus(path, usual_split="train").clips] == ["HELLO"]
