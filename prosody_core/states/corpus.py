@@ -2,7 +2,6 @@
 
 import os
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -11,7 +10,8 @@ from pathlib import Path
 from prosody_core.batch import Failure, map_in_workers
 from prosody_core.errors import InputError, UnscorableError
 from prosody_core.states.classifier import Cues
-from prosody_core.tables import Row, column_name, read_table
+from prosody_core.evaluation.columns import SPEAKER_ALIASES
+from prosody_core.tables import Row, column_name, read_table, identity
 
 MAX_CLIPS = 20_000
 MAX_LABELS = 50
@@ -19,8 +19,8 @@ END_TOLERANCE_SECONDS = 0.5
 GROUPS = ("speaker", "dialogue")
 
 _ALIASES = {
-    **dict.fromkeys(("path", "audio", "filename", "file_name"), "file"),
-    **dict.fromkeys(("speaker_id", "speaker_name", "participant"), "speaker"),
+    **dict.fromkeys(("path", "audio", "filename", "file_name", "recording"), "file"),
+    **dict.fromkeys((*SPEAKER_ALIASES, "speaker_name", "participant"), "speaker"),
     **dict.fromkeys(("dialog", "dialogue_id", "dialog_id", "conversation"), "dialogue"),
     **dict.fromkeys(("start_time", "start_s", "begin", "onset"), "start"),
     **dict.fromkeys(("end_time", "end_s", "stop", "offset"), "end"),
@@ -62,7 +62,7 @@ def read_clips(path: Path, *, label: str = "label", ratings: Sequence[str] = ())
         file = path.parent / row.required("file").replace("\\", "/")
         if not os.path.isfile(file):  # noqa: PTH113 - Path.is_file raises on an over-long name
             raise InputError(f"there is no file {file}")
-        speaker, dialogue = (_identity(row.required(name)) if name in filled else "" for name in GROUPS)
+        speaker, dialogue = (identity(row.required(name)) if name in filled else "" for name in GROUPS)
         return Clip(row.line, file, targets, _span(row), speaker, dialogue, row.text("role"), row.text("text"))
 
     filled = {name for name in GROUPS if any(row.text(name) for row in table.rows)}
@@ -111,13 +111,8 @@ def _cues_of_file(clips: list[Clip]) -> list[Cues | str]:
     ]
 
 
-def _identity(name: str) -> str:
-    """One speaker typed in two ways would sit on both sides of a split."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
-
-
 def _labels(cell: str) -> dict[str, float]:
-    names = map(_identity, _BETWEEN_LABELS.split(cell))
+    names = map(identity, _BETWEEN_LABELS.split(cell))
     return {name: 1.0 for name in names if name not in ("", "na", "n/a", "#n/a", "nan")}
 
 

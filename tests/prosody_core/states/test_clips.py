@@ -23,6 +23,12 @@ def test_a_table_as_a_spreadsheet_saves_it(read, tmp_path):
     assert (second.speaker, second.span, second.line, unlabelled) == (first.speaker, None, 6, 1)
 
 
+@pytest.mark.parametrize("column", ["Candidate", "test_taker", "speaker"])
+def test_the_speaker_column_has_the_names_that_train_knows(read, column):
+    [clip], _ = read(f"recording,{column},label\na.wav,7,sad\n")
+    assert clip.speaker == "7"
+
+
 def test_ratings(read):
     [clip], _ = read("file,Anger,Joy\na.wav,1,3.5\n", ratings=["Anger", "joy"])
     assert clip.targets == {"anger": 1, "joy": 3.5}
