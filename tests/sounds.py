@@ -3,6 +3,7 @@
 import numpy as np
 
 from prosody_core.analysis.analyse import analyse
+from prosody_core.analysis.pitch import track_pitch_and_intensity
 from prosody_core.audio.recording import SAMPLE_RATE, Recording
 from prosody_core.pipeline import measure_analysis, score
 
@@ -13,6 +14,10 @@ def score_sound(samples, **options):
 
 def seconds(samples, start, end):
     return samples[round(start * SAMPLE_RATE) : round(end * SAMPLE_RATE)]
+
+
+def track_pitch(samples):
+    return track_pitch_and_intensity(samples)[0]
 
 
 def flags(result):

@@ -15,7 +15,7 @@ from prosody_core.speech.phones import SILENCE
 
 
 def weigh_evidence(heard: Heard, spoken: Sequence[Spoken], copies: Sequence[Span]) -> dict[str, float]:
-    """Averages over all but the `copies`, so that none moves with the response's length. Empty if there are no words."""
+    """Averages over all but the `copies`, so that none moves with length. Empty if there are no words."""
     spoken = [item for item in spoken if not item.is_filler]
     if not spoken:
         return {}

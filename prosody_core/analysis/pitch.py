@@ -18,23 +18,28 @@ _LOW_PASS = np.sinc(np.arange(-24, 25) * 2 * 3300 / SAMPLE_RATE) * np.hamming(49
 _RUMBLE = np.sinc(np.arange(-200, 201) * 2 * 80 / (SAMPLE_RATE / 2)) * np.hamming(401)
 
 
-def track_pitch(samples: np.ndarray) -> Contour:
+def track_pitch_and_intensity(samples: np.ndarray) -> tuple[Contour, Contour]:
+    """Decibels are measured in the telephone band too, so that every kind of recording measures alike."""
+    narrow = _telephone_band(samples)
+    intensity = _sound(narrow).to_intensity(100, STEP_SECONDS)
+    decibels = np.maximum(_on_grid(intensity.values[0], intensity.x1, len(samples)), 0)
+    return _pitch(narrow, len(samples)), Contour(decibels.astype(np.float32))
+
+
+def _pitch(narrow: np.ndarray, sample_count: int) -> Contour:
     """Hertz, in two passes: a coarse one finds the speaker's range, and a fine one searches only that."""
-    sound = _telephone_band(samples, tame_peaks=True)
+    # Praat judges silence against the highest peak, which one knock on the microphone would set.
+    peaks = np.sort(np.abs(narrow).reshape(-1, STEP_SAMPLES // 2).max(axis=1))
+    loudest = 2 * peaks[-min(25, len(peaks))]
+    sound = _sound(narrow.clip(-loudest, loudest))
     floor, ceiling = _WIDEST_RANGE_HZ
     coarse = sound.to_pitch_ac(0.04, floor, pitch_ceiling=ceiling, voicing_threshold=0.55).selected_array["frequency"]
     if np.count_nonzero(coarse) >= 5:
         low, high = np.percentile(coarse[coarse > 0], (35, 75))
         floor, ceiling = max(floor, 0.6 * low), min(800.0, 2.3 * high)
     pitch = sound.to_pitch_ac(STEP_SECONDS, floor, pitch_ceiling=ceiling, octave_jump_cost=0.5, silence_threshold=0.025)
-    hertz = _on_grid(pitch.selected_array["frequency"], pitch.x1, len(samples))
+    hertz = _on_grid(pitch.selected_array["frequency"], pitch.x1, sample_count)
     return Contour(mend_octaves(np.where(hertz > 0, hertz, np.nan)).astype(np.float32))
-
-
-def track_intensity(samples: np.ndarray) -> Contour:
-    """Decibels in the telephone band, so that every kind of recording measures alike."""
-    intensity = _telephone_band(samples).to_intensity(100, STEP_SECONDS)
-    return Contour(np.maximum(_on_grid(intensity.values[0], intensity.x1, len(samples)), 0).astype(np.float32))
 
 
 def mend_octaves(hertz: np.ndarray) -> np.ndarray:
@@ -71,17 +76,15 @@ def find_runs(mask: np.ndarray) -> list[tuple[int, int]]:
     return list(zip(edges[::2], edges[1::2], strict=True))
 
 
-def _telephone_band(samples: np.ndarray, *, tame_peaks: bool = False) -> parselmouth.Sound:
+def _telephone_band(samples: np.ndarray) -> np.ndarray:
     """At 8 kHz, a whole number of steps long, with margins so that Praat's frames reach both ends."""
     margin = _MARGIN_STEPS * STEP_SAMPLES
     padded = np.pad(samples, (margin, margin + -len(samples) % STEP_SAMPLES))
     narrow = np.convolve(padded, (_LOW_PASS / _LOW_PASS.sum()).astype(np.float32), "same")[::2]
-    narrow = narrow - np.convolve(narrow, (_RUMBLE / _RUMBLE.sum()).astype(np.float32), "same")  # Mains hum, too.
-    if tame_peaks:
-        # Praat judges silence against the highest peak, which one knock on the microphone would set.
-        peaks = np.sort(np.abs(narrow).reshape(-1, STEP_SAMPLES // 2).max(axis=1))
-        ceiling = 2 * peaks[-min(25, len(peaks))]
-        narrow = narrow.clip(-ceiling, ceiling)
+    return narrow - np.convolve(narrow, (_RUMBLE / _RUMBLE.sum()).astype(np.float32), "same")  # Mains hum, too.
+
+
+def _sound(narrow: np.ndarray) -> parselmouth.Sound:
     return parselmouth.Sound(narrow.astype(np.float64), SAMPLE_RATE / 2, start_time=-_MARGIN_STEPS * STEP_SECONDS)
 
 

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from prosody_core.analysis.pitch import STEP_SAMPLES, STEP_SECONDS, track_intensity, track_pitch
+from prosody_core.analysis.pitch import STEP_SAMPLES, STEP_SECONDS, track_pitch_and_intensity
 from prosody_core.analysis.types import Contour
 from prosody_core.speech.encoder import LONGEST_WINDOW_SECONDS
 
@@ -37,7 +37,8 @@ class Signal:
 
 
 def measure_signal(samples: np.ndarray) -> Signal:
-    pitch, decibels = track_pitch(samples), track_intensity(samples).values
+    pitch, intensity = track_pitch_and_intensity(samples)
+    decibels = intensity.values
     voiced = decibels[np.isfinite(pitch.values)]
     lift = 0.0
     if len(voiced):

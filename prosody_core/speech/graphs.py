@@ -11,6 +11,7 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 
 HEAD_WIDTH = 64
+_INTO_HEADS = np.array([0, 0, -1, HEAD_WIDTH])
 _RUNTIME_OPERATORS = {"DynamicQuantizeMatMul", "MultiHeadAttention", "Gelu"}
 # Seven bits: processors without VNNI overflow on eight, and would give other scores.
 _WEIGHT_LEVELS = 63
@@ -43,16 +44,15 @@ class _Graph:
     def norm(self, value: str, name: str) -> str:
         return self.apply("LayerNormalization", value, self.weights[f"{name}.weight"], self.weights[f"{name}.bias"])
 
-    def linear(self, value: str, name: str) -> str:
-        product = self.multiply(value, self.weights[f"{name}.weight"])
+    def linear(self, value: str, name: str, *, scale: float = 1.0) -> str:
+        product = self.multiply(value, self.weights[f"{name}.weight"] * scale)
         bias = self.weights.get(f"{name}.bias")
-        return product if bias is None else self.apply("Add", product, bias)
+        return product if bias is None else self.apply("Add", product, bias * scale)
 
     def multiply(self, value: str, matrix: np.ndarray) -> str:
         if value not in self._scaled:
             # Whisper has a few frames of huge values; on one shared scale they would erase the rest.
-            lowest, highest = (self.apply(reduce, value, axes=[-1]) for reduce in ("ReduceMin", "ReduceMax"))
-            peaks = self.apply("Max", self.apply("Neg", lowest), highest, np.array(1e-6, np.float32))
+            peaks = self.apply("ReduceMax", self.apply("Abs", value), axes=[-1])
             self._scaled[value] = self.apply("Div", value, peaks), peaks
         scaled, peaks = self._scaled[value]
         steps = np.abs(matrix).max(axis=1) / _WEIGHT_LEVELS + 1e-12
@@ -63,6 +63,12 @@ class _Graph:
         return self.apply(
             "MultiHeadAttention", query, *keys_and_values, num_heads=self.width // HEAD_WIDTH, **attributes
         )
+
+    def consult(self, query: str, keys: str, values: str) -> str:
+        """Attention to the memory, by a query already scaled. Only plain products have a fast path for one row."""
+        heads = self.apply("Transpose", self.apply("Reshape", query, _INTO_HEADS), perm=[0, 2, 1, 3])
+        attended = self.apply("MatMul", self.apply("Softmax", self.apply("MatMul", heads, keys)), values)
+        return self.apply("Reshape", self.apply("Transpose", attended, perm=[0, 2, 1, 3]), np.array([0, 0, -1]))
 
     def add_self_attention(self, state: str, layer: str, *past: str, **attributes: Any) -> str:
         normed = self.norm(state, f"{layer}.self_attn_layer_norm")
@@ -104,14 +110,14 @@ def build_encoder(weights: Mapping[str, np.ndarray]) -> bytes:
 
 
 def build_memory(weights: Mapping[str, np.ndarray]) -> bytes:
-    """The encoder's `output` gives each decoder layer's keys and values, (1, heads, frames, 64)."""
+    """The encoder's `output` gives each decoder layer's keys (1, heads, 64, frames) and values (1, heads, frames, 64)."""
     graph = _Graph(weights, "model.decoder.")
     outputs = []
     for layer in graph.layers:
-        for part in "kv":
+        for part, order in (("k", [0, 2, 3, 1]), ("v", [0, 2, 1, 3])):
             projected = graph.linear("output", f"{layer}.encoder_attn.{part}_proj")
-            heads = graph.apply("Reshape", projected, np.array([0, 0, -1, HEAD_WIDTH]))
-            outputs.append(graph.expose(graph.apply("Transpose", heads, perm=[0, 2, 1, 3]), f"memory.{layer}.{part}"))
+            heads = graph.apply("Reshape", projected, _INTO_HEADS)
+            outputs.append(graph.expose(graph.apply("Transpose", heads, perm=order), f"memory.{layer}.{part}"))
     return graph.finish({"output": TensorProto.FLOAT}, outputs)
 
 
@@ -131,8 +137,9 @@ def build_decoder(weights: Mapping[str, np.ndarray], vocabulary: Sequence[int]) 
         inputs |= dict.fromkeys(past + memory, TensorProto.FLOAT)
         presents += present
         state = graph.add_self_attention(state, layer, "", "", "", *past, outputs=present, unidirectional=1)
-        query = graph.linear(graph.norm(state, f"{layer}.encoder_attn_layer_norm"), f"{layer}.encoder_attn.q_proj")
-        heard = graph.linear(graph.attend(query, *memory), f"{layer}.encoder_attn.out_proj")
+        normed = graph.norm(state, f"{layer}.encoder_attn_layer_norm")
+        query = graph.linear(normed, f"{layer}.encoder_attn.q_proj", scale=HEAD_WIDTH**-0.5)
+        heard = graph.linear(graph.consult(query, *memory), f"{layer}.encoder_attn.out_proj")
         state = graph.add_feed_forward(graph.apply("Add", state, heard), layer)
     state = graph.norm(graph.apply("Gather", state, np.array([-1]), axis=1), "layer_norm")
     return graph.finish(inputs, [graph.expose(graph.multiply(state, embeddings), "logits"), *presents])

@@ -51,7 +51,7 @@ class Recogniser:
     def recognise(self, encoded: np.ndarray, *, syllables: int) -> Recognition:
         """Greedy decoding. `syllables`, as counted in the sound, shows when it has looped or stopped short."""
         state = dict(zip(self._memory_names, self._memory.run(None, {"output": encoded}), strict=True))
-        state |= dict.fromkeys(self._past_names, state[self._memory_names[0]][:, :, :0])
+        state |= dict.fromkeys(self._past_names, state[self._memory_names[-1]][:, :, :0])
         # Asked without the prompt, which would tilt the answer towards English.
         opening = _softmax(self._step(dict(state), [self._start]))
         any_language = opening[self._english] + opening[self._rivals].sum()

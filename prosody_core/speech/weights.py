@@ -16,7 +16,7 @@ from prosody_core.errors import InputError
 REPOSITORY = "openai/whisper-base"
 REVISION = "e37978b90ca9030d5170a5c07aadb050351a65bb"
 FILES = ("model.safetensors", "tokenizer.json", "generation_config.json", "preprocessor_config.json")
-_CONVERTED = "whisper-base-1"
+_CONVERTED = "whisper-base-2"
 
 # Whisper tidies fillers and repeats away unless the text before has some.
 _VERBATIM_PROMPT = " Um, well, I, I think, uh, it is, um, okay."

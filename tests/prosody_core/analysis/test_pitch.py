@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from prosody_core.analysis.pitch import mend_octaves, track_intensity, track_pitch
+from prosody_core.analysis.pitch import mend_octaves, track_pitch_and_intensity
 from prosody_core.audio.recording import SAMPLE_RATE
-from tests.sounds import buzz
+from tests.sounds import buzz, track_pitch
 
 
 @pytest.mark.parametrize("hertz", [80, 120, 220, 420])
@@ -14,7 +14,7 @@ def test_men_women_and_children_are_tracked(hertz):
 
 def test_contours_keep_the_recordings_clock():
     sound = np.pad(buzz(np.full(SAMPLE_RATE, 150)), (SAMPLE_RATE // 2, 3210))
-    pitch, intensity = track_pitch(sound), track_intensity(sound)
+    pitch, intensity = track_pitch_and_intensity(sound)
     assert len(pitch.values) == len(intensity.values) == 170
     for sounding in (np.isfinite(pitch.values), intensity.values > intensity.values.max() - 3):
         assert pitch.times[sounding].mean() == pytest.approx(1, abs=0.006)

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from prosody_core.analysis.pitch import track_pitch
 from prosody_core.analysis.types import Contour
 from prosody_core.states.particles import classify_particle, clean_contour
 from tests.prosody_core.states.builders import PARTICLE_SHAPES, hum, melody
+from tests.sounds import track_pitch
 
 
 def damage(hz, fault):
