@@ -17,7 +17,7 @@ from benchmarks.speed.bench import Bench, p95_ms, require_scored, timed
 from tests.stack import eventually
 
 LATENCY_FILES = 8
-QUEUE_FILES = 32
+QUEUE_FILES = 64
 UPLOADS, UPLOADERS, UPLOAD_BYTES = 2000, 8, 200_000
 
 

@@ -110,7 +110,7 @@ def build_encoder(weights: Mapping[str, np.ndarray]) -> bytes:
 
 
 def build_memory(weights: Mapping[str, np.ndarray]) -> bytes:
-    """The encoder's `output` gives each decoder layer's keys (1, heads, 64, frames) and values (1, heads, frames, 64)."""
+    """`output` gives each decoder layer's keys (1, heads, 64, frames) and values (1, heads, frames, 64)."""
     graph = _Graph(weights, "model.decoder.")
     outputs = []
     for layer in graph.layers:
