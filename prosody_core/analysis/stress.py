@@ -10,7 +10,7 @@ from prosody_core.analysis.types import UNCLEAR, Contour, Syllable, Word
 from prosody_core.text.function_words import FUNCTION_WORDS
 
 _NEIGHBOURS = 5
-_STRESSED_ABOVE = 0.55
+_STRESSED_ABOVE = 0.35
 _DEACCENTED_BELOW = 0.9
 _CUE_WEIGHTS = (0.1, 0.2, 0.9)
 """Per decibel, per semitone, and per doubling of the vowel's length."""
@@ -41,9 +41,11 @@ def mark_stress(
     prominence = contrasts @ _CUE_WEIGHTS + expected
     for before, end in pairwise([-1, *phrase_ends]):
         _raise_nucleus(prominence[before + 1 : end + 1], expected[before + 1 : end + 1])
+    # A phrase opens high and loud, which alone would stress many an "it" and "and".
+    bars = _STRESSED_ABOVE - 2 * np.minimum(expected, 0)
     return [
-        replace(syllable, stressed=value > _STRESSED_ABOVE, prominence=round(value, 3))
-        for syllable, value in zip(syllables, prominence.tolist(), strict=True)
+        replace(syllable, stressed=value > bar, prominence=round(value, 3))
+        for syllable, value, bar in zip(syllables, prominence.tolist(), bars.tolist(), strict=True)
     ]
 
 

@@ -45,7 +45,7 @@ def test_the_words_are_recognised_and_timed(analysis, sample_text):
 def test_stress_falls_on_content_words(analysis):
     stressed = {analysis.words[each.nucleus.word].text for each in analysis.syllables if each.stressed}
     assert stressed >= {"study", "quiet", "walk"}
-    assert not stressed & {"the", "a", "to", "in", "for"}
+    assert not stressed & {"the", "a", "to", "in", "for", "is", "and"}
 
 
 def test_sentences_end_in_a_tone(analysis):
