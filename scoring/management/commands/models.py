@@ -2,8 +2,8 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandParser
-from prosody_core.model.model import Model
 
+from prosody_core.model.model import Model
 from scoring.management.arguments import find_platform
 from scoring.modelling.activation import activate, roll_back
 from scoring.modelling.command import ModellingCommand, find_model
