@@ -41,7 +41,6 @@ def weigh_evidence(heard: Heard, spoken: Sequence[Spoken], copies: Sequence[Span
         "doubtful_tokens": np.average(tokens < -1, weights=token_weights),
         "english_log_odds": np.average([_log_odds(each.english) for each in recognitions], weights=sizes),
         "rival_language": np.average([each.rival for each in recognitions], weights=sizes),
-        "no_speech": np.average([each.no_speech for each in recognitions], weights=sizes),
         "unclear_share": np.average(unclear, weights=lengths),
         "unknown_share": np.average(
             [not item.in_dictionary for item in spoken], weights=[len(item.phones) for item in spoken]

@@ -6,7 +6,7 @@ from itertools import pairwise
 from prosody_core.analysis.timeline import Spoken
 from prosody_core.analysis.types import SILENCE_SECONDS, UNCLEAR, Disfluency, Pause
 
-_SENTENCE_ENDS = frozenset(".?!")
+SENTENCE_ENDS = frozenset(".?!")
 _NEEDS_MORE = frozenset(
     [
         "a",
@@ -81,7 +81,7 @@ def ends_phrase(word: Spoken, following: Spoken | None) -> bool:
         return True
     if word.text in _NEEDS_MORE:
         return word.punctuation == "?"
-    if word.punctuation in _SENTENCE_ENDS or following.text in _OPENS_CLAUSE:
+    if word.punctuation in SENTENCE_ENDS or following.text in _OPENS_CLAUSE:
         return True
     return word.punctuation not in ("", "…", "—") and word.text != following.text
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from prosody_core.analysis.pauses import ends_phrase
+from prosody_core.analysis.pauses import SENTENCE_ENDS, ends_phrase
 from prosody_core.analysis.timeline import Spoken
 from prosody_core.analysis.types import LONG_PAUSE_SECONDS, SILENCE_SECONDS, Contour, Phone, Syllable, Tone
 
@@ -39,7 +39,7 @@ def find_phrase_ends(words: Sequence[Spoken], syllables: Sequence[Syllable]) -> 
         lengthened = syllable.duration > 1.5 * usual
         if ends_phrase(word, next_word):
             is_end = (
-                gap > SILENCE_SECONDS or word.punctuation in (".", "?", "!") or (lengthened and word.punctuation != "")
+                gap > SILENCE_SECONDS or word.punctuation in SENTENCE_ENDS or (lengthened and word.punctuation != "")
             )
         else:
             is_end = gap > LONG_PAUSE_SECONDS or (gap > SILENCE_SECONDS and lengthened)

@@ -1,6 +1,8 @@
 """An analysis as if its copied passages had never been played."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import TypeVar
 
 import numpy as np
@@ -23,15 +25,17 @@ def without_copies(analysis: Analysis) -> Analysis:
     removed = np.r_[0, np.cumsum(cuts[:, 1] - cuts[:, 0])]
     new_index = np.cumsum(np.logical_not(copied)) - 1
 
-    def survives(times: np.ndarray | float) -> np.ndarray:
-        return np.asarray(np.searchsorted(cuts.ravel(), times) % 2 == 0)
+    dropped = [Span(start, end) for start, end in cuts]
+
+    def survives(times: Sequence[float] | np.ndarray) -> np.ndarray:
+        return ~are_copied(times, dropped)
 
     def moved(span: S, **changes: object) -> S:
         shift = float(removed[np.searchsorted(cuts[:, 1], span.start + 1e-6)])
         return replace(span, start=round(span.start - shift, 2), end=round(span.end - shift, 2), **changes)
 
     def kept(spans: tuple[S, ...]) -> list[S]:
-        return [span for span in spans if survives((span.start + span.end) / 2)]
+        return list(compress(spans, survives([(span.start + span.end) / 2 for span in spans])))
 
     frames = analysis.frames
     if frames is not None:

@@ -22,7 +22,6 @@ class Recognition:
     """The probability that the language is English."""
     rival: float
     """The probability of the likeliest other language."""
-    no_speech: float
 
 
 class Recogniser:
@@ -32,13 +31,12 @@ class Recogniser:
         self._past_names = [name.replace("memory", "past") for name in self._memory_names]
         vocabulary = json.loads((converted_folder() / "vocabulary.json").read_bytes())
         self._pieces: list[str] = vocabulary["pieces"]
-        self._end, self._start, self._english, self._no_speech, before, transcribe, untimed = (
+        self._end, self._start, self._english, before, transcribe, untimed = (
             self._pieces.index(f"<|{name}|>")
             for name in (
                 "endoftext",
                 "startoftranscript",
                 "en",
-                "nocaptions",
                 "startofprev",
                 "transcribe",
                 "notimestamps",
@@ -71,7 +69,6 @@ class Recogniser:
             tuple(log_probabilities),
             english=float(opening[self._english] / any_language),
             rival=float(opening[self._rivals].max() / any_language),
-            no_speech=float(opening[self._no_speech]),
         )
 
     def _decode(self, state: dict[str, np.ndarray], prompt: list[int], limit: int) -> tuple[list[str], list[float]]:
