@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from scoring.describe import summarise
 from scoring.models import SCORE_NAMES, Response
-from scoring.spreadsheets import as_csv
+from scoring.records.describe import summarise
+from scoring.records.spreadsheets import as_csv
 
 _COLUMNS = (
     *("id", "test_taker", "sitting", "item", "status", "reason", "model", *SCORE_NAMES, "level"),

@@ -12,9 +12,9 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
-from scoring import health
 from scoring.jobs.queue import waiting
 from scoring.models import Job, Response, Status, UnwantedAudio, WebhookDelivery
+from scoring.runtime import health
 
 _THIS_PROCESS = CollectorRegistry()
 REQUESTS = Counter(

@@ -13,8 +13,8 @@ from django.utils.crypto import constant_time_compare
 
 from api import metrics
 from api.problems import Problem
-from scoring import health
-from scoring.logs import request_id
+from scoring.runtime import health
+from scoring.runtime.logs import request_id
 
 logger = logging.getLogger(__name__)
 

@@ -12,8 +12,8 @@ from django.views.decorators.csrf import csrf_exempt
 from rest_framework import exceptions
 from rest_framework.serializers import as_serializer_error
 
-from scoring.errors import ConflictError
-from scoring.logs import request_id
+from scoring.records.errors import ConflictError
+from scoring.runtime.logs import request_id
 
 logger = logging.getLogger(__name__)
 

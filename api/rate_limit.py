@@ -8,8 +8,8 @@ from django.conf import settings
 from rest_framework.request import Request
 from rest_framework.throttling import BaseThrottle
 
-from scoring.health import redis_client
 from scoring.models import Platform
+from scoring.runtime.health import redis_client
 
 PAUSE_AFTER_FAILURE_SECONDS = 5
 

@@ -13,7 +13,7 @@ _django = get_wsgi_application()
 
 from api.parsers import MAX_UPLOAD_BYTES  # noqa: E402
 
-for _module in ("api.urls", "scoring.celery", "prosody_core.result"):  # now, so that no request waits for them
+for _module in ("api.urls", "scoring.runtime.celery", "prosody_core.result"):  # now, so that no request waits for them
     import_module(_module)
 
 

@@ -12,12 +12,12 @@ import numpy as np
 
 from prosody_core.errors import Notice
 from prosody_core.evaluation import statistics
-from prosody_core.evaluation.corpus import read_corpus
 from prosody_core.evaluation.measuring import measure_clips
-from prosody_core.evaluation.rated import Rated, RatingScale
-from prosody_core.model.adapt import fit_model
-from prosody_core.model.judge import judge
+from prosody_core.fitting.own_model import fit_model
 from prosody_core.model.model import default_model
+from prosody_core.model.scoring import score_features
+from prosody_core.ratings.folders import read_corpus
+from prosody_core.ratings.rated import Rated, RatingScale
 
 SIZES = (50, 200, 1000)
 SCALE = RatingScale(1, 4)
@@ -37,7 +37,7 @@ def main() -> None:
     scorable = [
         (clip.rated, features)
         for clip, features in zip(clips, measure_clips(clips, cache=options.cache), strict=True)
-        if not isinstance(features, Notice) and not isinstance(judge(features, default_model()), Notice)
+        if not isinstance(features, Notice) and not isinstance(score_features(features, default_model()), Notice)
     ]
     speakers = np.array([rated.speaker for rated, _ in scorable])
     features = [each for _, each in scorable]

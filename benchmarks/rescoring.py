@@ -78,13 +78,13 @@ def fill(options: argparse.Namespace, ratings: Path) -> None:
 
     from django.db import connection, transaction
 
-    from prosody_core.model.judge import judge
     from prosody_core.model.model import default_model
+    from prosody_core.model.scoring import score_features
     from prosody_core.pipeline import measure as measure_audio
     from prosody_core.versions import ANALYSIS_VERSION
-    from scoring.database import ensure_ready
-    from scoring.history import append_scores
     from scoring.models import Platform, Response, Sitting, StoredFeatures, TestTaker
+    from scoring.records.history import append_scores
+    from scoring.runtime.database import ensure_ready
 
     ensure_ready()
     if Platform.objects.exists():
@@ -99,7 +99,7 @@ def fill(options: argparse.Namespace, ratings: Path) -> None:
         )
         for _ in range(DISTINCT_FEATURES)
     ]
-    kinds = [(features.to_bytes(), judge(features, model)) for features in varied]
+    kinds = [(features.to_bytes(), score_features(features, model)) for features in varied]
 
     rated = []
     for start in range(0, options.responses, BATCH):

@@ -12,13 +12,13 @@ from pathlib import Path
 import numpy as np
 
 from prosody_core.batch import Failure, map_in_workers
+from prosody_core.ratings.tables import read_table
 from prosody_core.states import FEATURE_SETS
 from prosody_core.states.corpus import Example, gather_examples, read_clips
 from prosody_core.states.describe import analyse_file
 from prosody_core.states.fitting import Recipe
 from prosody_core.states.report import summarise
 from prosody_core.states.training import assess, predict_held_out, split_folds, tabulate, train_classifier
-from prosody_core.tables import read_table
 
 FEATURES = {"emodb": FEATURE_SETS, "ravdess": FEATURE_SETS, "spanish_questions": ("prosodic",)}
 RISE = "Yes/No Rise"

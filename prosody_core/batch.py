@@ -15,7 +15,7 @@ from prosody_core.errors import Notice
 from prosody_core.worker import Worker, WorkerError
 
 if TYPE_CHECKING:
-    from prosody_core.analysis.detectors import Detectors
+    from prosody_core.detectors.classifiers import Detectors
     from prosody_core.result import Measurement
 
 Item = TypeVar("Item")

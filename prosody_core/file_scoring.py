@@ -11,7 +11,7 @@ from prosody_core.batch import TIME_LIMIT_SECONDS, Failure, map_in_workers, warm
 from prosody_core.errors import InputError
 
 if TYPE_CHECKING:
-    from prosody_core.analysis.detectors import Detectors
+    from prosody_core.detectors.classifiers import Detectors
     from prosody_core.model.model import Model
 
 
@@ -57,7 +57,7 @@ def _prepare(model: Path | None, detectors: Path | None) -> None:
 
 @cache
 def _load(model: Path | None, detectors: Path | None) -> "tuple[Model, Detectors | None]":
-    from prosody_core.analysis.detectors import Detectors
+    from prosody_core.detectors.classifiers import Detectors
     from prosody_core.model.model import Model, default_model
     from prosody_core.versions import FEATURES_VERSION
 

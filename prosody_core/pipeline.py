@@ -4,18 +4,18 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from prosody_core.analysis.acoustics import load_speech_model
 from prosody_core.analysis.analyse import analyse
-from prosody_core.analysis.listening import load_speech_model
 from prosody_core.analysis.types import Analysis
 from prosody_core.audio.decode import decode
 from prosody_core.errors import UnscorableError
 from prosody_core.features.extract import extract_features
-from prosody_core.model.judge import judge
 from prosody_core.model.model import Model, default_model
+from prosody_core.model.scoring import score_features
 from prosody_core.result import Measurement, Result
 
 if TYPE_CHECKING:
-    from prosody_core.analysis.detectors import Detectors
+    from prosody_core.detectors.classifiers import Detectors
 
 
 def warm_up() -> None:
@@ -45,7 +45,7 @@ def score(measurement: Measurement, model: Model | None = None) -> Result:
     if measurement.refusal is not None:
         return Result(measurement, measurement.refusal)
     assert measurement.features is not None, "an analysis without words is always refused"
-    return Result(measurement, judge(measurement.features, model or default_model()))
+    return Result(measurement, score_features(measurement.features, model or default_model()))
 
 
 def score_file(

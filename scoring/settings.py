@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from prosody_core.batch import usable_cores
-from scoring import environment as env
+from scoring.runtime import environment as env
 
 # Places
 
@@ -36,9 +36,9 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 REDIS_URL = env.read("BROKER_URL", "", env.redis_url, "like redis://host:6379/0")
 
 S3_BUCKET = env.text("S3_BUCKET")
-_local_audio = {"BACKEND": "scoring.storage.DurableFileStorage", "OPTIONS": {"location": DATA_DIR / "audio"}}
+_local_audio = {"BACKEND": "scoring.runtime.storage.DurableFileStorage", "OPTIONS": {"location": DATA_DIR / "audio"}}
 _s3_audio = {
-    "BACKEND": "scoring.s3.AudioBucket",
+    "BACKEND": "scoring.runtime.s3.AudioBucket",
     "OPTIONS": {
         "bucket_name": S3_BUCKET,
         "endpoint_url": env.text("S3_ENDPOINT_URL") or None,
@@ -172,7 +172,7 @@ LOG_LEVEL = env.read(
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"json": {"()": "scoring.logs.JsonFormatter"}},
+    "formatters": {"json": {"()": "scoring.runtime.logs.JsonFormatter"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {

@@ -6,10 +6,10 @@ from uuid import UUID
 
 from django.contrib.sessions.backends.db import SessionStore
 
-from scoring import erasure
-from scoring.celery import app
 from scoring.jobs import queue
-from scoring.webhooks import outbox, sender
+from scoring.records import erasure, outbox
+from scoring.runtime.celery import app
+from scoring.webhooks import sender
 
 if TYPE_CHECKING:
     from scoring.jobs.analyser import Analyser

@@ -10,9 +10,9 @@ from prosody_core.analysis.types import Analysis, Contour, Pause, Phone, Syllabl
 from prosody_core.features.types import Features
 from prosody_core.model.scores import DEFAULT_SCALE, SUBSCORES, Contribution, Scores
 from prosody_core.result import Measurement
-from scoring import uploads
 from scoring.jobs import results
 from scoring.models import Rating
+from scoring.records import uploads
 
 
 def wav_bytes(seconds=0.5, hertz=200):

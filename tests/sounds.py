@@ -3,7 +3,7 @@
 import numpy as np
 
 from prosody_core.analysis.analyse import analyse
-from prosody_core.analysis.pitch import track_pitch_and_intensity
+from prosody_core.analysis.signal.pitch import track_pitch_and_intensity
 from prosody_core.audio.recording import SAMPLE_RATE, Recording
 from prosody_core.pipeline import measure_analysis, score
 

@@ -6,8 +6,8 @@ from rest_framework import serializers
 
 from api.serializers.fields import Groups, JsonObject, Moment, Name, Number, Strict
 from prosody_core.states import ANALYSES
-from scoring.classifiers import usable_classifiers
 from scoring.models import Event, Rating, Status, WebhookDelivery
+from scoring.records.classifiers import usable_classifiers
 from scoring.webhooks.destinations import validate_url
 
 

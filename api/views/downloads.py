@@ -15,8 +15,8 @@ from api.schema import problems
 from api.serializers import inputs
 from api.views.base import PlatformView
 from api.views.responses import select_responses
-from scoring.downloads import attachment_header, audio_attachment, textgrid_attachment
 from scoring.models import Response
+from scoring.records.downloads import attachment_header, audio_attachment, textgrid_attachment
 
 
 class Audio(PlatformView):

@@ -12,9 +12,9 @@ from rest_framework.response import Response as Answer
 from api import paging
 from api.serializers import inputs, outputs
 from api.views.base import PlatformView
-from scoring.describe import timestamp
-from scoring.locks import lock_responses
 from scoring.models import Rating
+from scoring.records.describe import timestamp
+from scoring.records.locks import lock_responses
 
 
 def _describe(rating: Rating) -> dict[str, Any]:

@@ -24,10 +24,17 @@ from api.serializers import inputs, outputs
 from api.views.base import PlatformView
 from prosody_core.audio.formats import HEADER_BYTES, check_header
 from prosody_core.errors import UnscorableError
-from scoring import uploads
-from scoring.describe import RESULT_RELATIONS, SUMMARY_RELATIONS, describe_result, describe_score, summarise, timestamp
-from scoring.erasure import erase_response
 from scoring.models import Platform, Response, Score
+from scoring.records import uploads
+from scoring.records.describe import (
+    RESULT_RELATIONS,
+    SUMMARY_RELATIONS,
+    describe_result,
+    describe_score,
+    summarise,
+    timestamp,
+)
+from scoring.records.erasure import erase_response
 
 logger = logging.getLogger(__name__)
 

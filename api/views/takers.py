@@ -13,10 +13,10 @@ from api import paging
 from api.schema import problems
 from api.serializers import inputs, outputs
 from api.views.base import PlatformView
-from scoring import sittings
-from scoring.describe import timestamp, whole_if_possible
-from scoring.erasure import erase_test_taker
 from scoring.models import SCORE_NAMES, Response, Sitting, Status, TestTaker
+from scoring.records import sittings
+from scoring.records.describe import timestamp, whole_if_possible
+from scoring.records.erasure import erase_test_taker
 
 logger = logging.getLogger(__name__)
 

@@ -11,10 +11,10 @@ from api import paging
 from api.schema import problems
 from api.serializers import inputs, outputs
 from api.views.base import PlatformView
-from scoring.describe import timestamp
 from scoring.models import Event, WebhookDelivery, WebhookEndpoint
+from scoring.records.describe import timestamp
+from scoring.records.outbox import replay
 from scoring.webhooks import endpoints
-from scoring.webhooks.outbox import replay
 
 
 def _describe(endpoint: WebhookEndpoint) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from benchmarks.accuracy import agreement, events, invariance, refusals, rubric
 from benchmarks.accuracy.bench import Bench
-from prosody_core.training.listening_cache import ListeningCache
+from prosody_core.training.acoustics_cache import AcousticsCache
 
 SECTIONS = {
     "agreement": agreement.agreement,
@@ -26,7 +26,7 @@ def main() -> None:
     parser.add_argument("--cache", type=Path, help="keep the speech model's output here (about 1 MB a clip)")
     parser.add_argument("--jobs", type=int)
     options = parser.parse_args()
-    bench = Bench(options.corpora, ListeningCache(options.cache), options.jobs)
+    bench = Bench(options.corpora, AcousticsCache(options.cache), options.jobs)
     for name in options.only:
         print(f"\n### {name}\n")
         for index, cells in enumerate(SECTIONS[name](bench)):

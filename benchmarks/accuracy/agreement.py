@@ -16,11 +16,11 @@ from prosody_core.evaluation.statistics import (
 from prosody_core.model.model import default_model
 from prosody_core.model.scores import SUBSCORES
 from prosody_core.result import Result
+from prosody_core.training.acoustics_cache import AcousticsCache
 from prosody_core.training.corpus import RatedClip
-from prosody_core.training.listening_cache import ListeningCache
 
 
-def _without_and_with_text(cache: ListeningCache, clip: RatedClip) -> tuple[Result, Result]:
+def _without_and_with_text(cache: AcousticsCache, clip: RatedClip) -> tuple[Result, Result]:
     heard = cache.file(clip.path)
     return score_heard(heard), score_heard(heard, clip.text)
 

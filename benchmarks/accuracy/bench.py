@@ -8,13 +8,13 @@ from typing import TypeVar
 
 import numpy as np
 
+from prosody_core.analysis.acoustics import Acoustics
 from prosody_core.analysis.analyse import interpret
-from prosody_core.analysis.listening import Heard
 from prosody_core.pipeline import measure_analysis, score
+from prosody_core.ratings.tables import Row, read_table
 from prosody_core.result import Result
-from prosody_core.tables import Row, read_table
+from prosody_core.training.acoustics_cache import AcousticsCache
 from prosody_core.training.corpus import RatedClip, read_split
-from prosody_core.training.listening_cache import ListeningCache
 from prosody_core.training.parallel import map_all
 
 Item = TypeVar("Item")
@@ -26,7 +26,7 @@ Table = Iterator[tuple[str, ...]]
 @dataclass(frozen=True)
 class Bench:
     corpora: Path
-    cache: ListeningCache
+    cache: AcousticsCache
     jobs: int | None
 
     def split(self, name: str) -> list[RatedClip]:
@@ -36,19 +36,19 @@ class Bench:
         rows = read_table(self.corpora / corpus / "labels.csv", required=["file", "speaker"]).rows
         return [(self.corpora / corpus / row.text("file"), row) for row in rows]
 
-    def map(self, function: Callable[[ListeningCache, Item], T], items: Sequence[Item]) -> list[T]:
+    def map(self, function: Callable[[AcousticsCache, Item], T], items: Sequence[Item]) -> list[T]:
         return map_all(partial(function, self.cache), items, jobs=self.jobs)
 
     def score_files(self, paths: Sequence[Path]) -> list[Result]:
         return self.map(score_path, paths)
 
 
-def score_heard(heard: Heard, transcript: str | None = None) -> Result:
+def score_heard(heard: Acoustics, transcript: str | None = None) -> Result:
     measurement = measure_analysis(interpret(heard, transcript=transcript))
     return score(replace(measurement, analysis=replace(measurement.analysis, frames=None)))
 
 
-def score_path(cache: ListeningCache, path: Path) -> Result:
+def score_path(cache: AcousticsCache, path: Path) -> Result:
     return score_heard(cache.file(path))
 
 

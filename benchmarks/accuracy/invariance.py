@@ -9,8 +9,8 @@ from benchmarks.accuracy.bench import Bench, Table, score_heard, values
 from prosody_core.audio.decode import decode
 from prosody_core.audio.recording import SAMPLE_RATE
 from prosody_core.result import Result
+from prosody_core.training.acoustics_cache import AcousticsCache
 from prosody_core.training.channels import add_noise, telephone
-from prosody_core.training.listening_cache import ListeningCache
 from prosody_core.training.manipulations import room_tone
 
 _PLAYED_FOUR_TIMES = "Played four times over"
@@ -26,7 +26,7 @@ CHANGES: dict[str, Callable[[np.ndarray, np.random.Generator], np.ndarray]] = {
 }
 
 
-def _changed(cache: ListeningCache, item: tuple[str, Path]) -> Result:
+def _changed(cache: AcousticsCache, item: tuple[str, Path]) -> Result:
     change, path = item
     return score_heard(cache.sound(f"{change} {path.name}", lambda rng: CHANGES[change](decode(path).samples, rng)))
 

@@ -10,15 +10,15 @@ from benchmarks.accuracy.bench import Bench, Table, held_out, score_heard, score
 from prosody_core.audio.decode import decode
 from prosody_core.audio.recording import SAMPLE_RATE
 from prosody_core.result import Result
-from prosody_core.training.listening_cache import ListeningCache
+from prosody_core.training.acoustics_cache import AcousticsCache
 from prosody_core.training.non_speech import SOUNDS, non_speech
 
 
-def _synthetic(cache: ListeningCache, item: tuple[str, int]) -> Result:
+def _synthetic(cache: AcousticsCache, item: tuple[str, int]) -> Result:
     return score_heard(cache.sound(f"check {item}", lambda rng: non_speech(item[0], rng, seconds=15)))
 
 
-def _looped(cache: ListeningCache, path: Path) -> Result:
+def _looped(cache: AcousticsCache, path: Path) -> Result:
     start = round(score_path(cache, path).measurement.analysis.speech.start * SAMPLE_RATE)
 
     def loop(rng: np.random.Generator) -> np.ndarray:
@@ -27,7 +27,7 @@ def _looped(cache: ListeningCache, path: Path) -> Result:
     return score_heard(cache.sound(f"looped {path.name}", loop))
 
 
-def _joined(cache: ListeningCache, paths: list[Path]) -> Result:
+def _joined(cache: AcousticsCache, paths: list[Path]) -> Result:
     return score_heard(
         cache.sound(
             f"joined {[path.name for path in paths]}", lambda _: np.hstack([decode(path).samples for path in paths])

@@ -11,8 +11,8 @@ from prosody_core.audio.recording import SAMPLE_RATE
 from prosody_core.model.scores import SUBSCORES
 from prosody_core.result import Result
 from prosody_core.training import manipulations
+from prosody_core.training.acoustics_cache import AcousticsCache
 from prosody_core.training.corpus import RatedClip
-from prosody_core.training.listening_cache import ListeningCache
 from prosody_core.training.material import GOOD_RATING, Alteration, join_clips
 
 _JOINED_CLIPS = 8
@@ -35,7 +35,7 @@ CHANGES: dict[str, Alteration] = {
 }
 
 
-def _before_and_after(change: str, cache: ListeningCache, source) -> tuple[Result, Result]:
+def _before_and_after(change: str, cache: AcousticsCache, source) -> tuple[Result, Result]:
     """`source` is a file, or clips to join."""
     if isinstance(source, list):
         parts = [(clip, score_path(cache, clip.path).measurement.analysis) for clip in source]

@@ -8,21 +8,21 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from prosody_core.analysis import screening
-from prosody_core.analysis.copies import find_recited_words, merge_spans
-from prosody_core.analysis.evidence import weigh_evidence
-from prosody_core.analysis.listening import Heard, listen
-from prosody_core.analysis.pauses import find_disfluencies, find_pauses
-from prosody_core.analysis.stress import mark_stress
-from prosody_core.analysis.supplied import agreement, share_out
-from prosody_core.analysis.syllables import find_syllables
-from prosody_core.analysis.timeline import Spoken, time_words
-from prosody_core.analysis.tones import find_phrase_ends, mark_tones
+from prosody_core.analysis.acoustics import Acoustics, listen
+from prosody_core.analysis.events.pauses import find_disfluencies, find_pauses
+from prosody_core.analysis.events.stress import mark_stress
+from prosody_core.analysis.events.syllables import find_syllables
+from prosody_core.analysis.events.tones import find_phrase_ends, mark_tones
+from prosody_core.analysis.signal.copies import find_recited_words, merge_spans
 from prosody_core.analysis.types import UNCLEAR, Analysis, Phone, Word
+from prosody_core.analysis.words.confidence import weigh_evidence
+from prosody_core.analysis.words.supplied import agreement, share_out
+from prosody_core.analysis.words.timing import Spoken, time_words
 from prosody_core.audio.recording import Recording
 from prosody_core.text.transcript import Token, tokenise
 
 if TYPE_CHECKING:
-    from prosody_core.analysis.detectors import Detectors
+    from prosody_core.detectors.classifiers import Detectors
 
 
 def analyse(recording: Recording, *, transcript: str | None = None, detectors: "Detectors | None" = None) -> Analysis:
@@ -31,7 +31,7 @@ def analyse(recording: Recording, *, transcript: str | None = None, detectors: "
     return detectors.apply(analysis) if detectors and analysis.syllables else analysis
 
 
-def interpret(heard: Heard, *, transcript: str | None = None) -> Analysis:
+def interpret(heard: Acoustics, *, transcript: str | None = None) -> Analysis:
     """The cheap half of the analysis."""
     recognised = [tokenise(window.recognition.text) for window in heard.windows]
     analysis = _assemble(heard, _time_windows(heard, recognised))
@@ -41,7 +41,7 @@ def interpret(heard: Heard, *, transcript: str | None = None) -> Analysis:
 
 
 def _with_transcript(
-    heard: Heard, analysis: Analysis, transcript: str, recognised: Sequence[Sequence[Token]]
+    heard: Acoustics, analysis: Analysis, transcript: str, recognised: Sequence[Sequence[Token]]
 ) -> Analysis:
     """The analysis of the supplied words or, if they are not what was said, the one given with a flag."""
     supplied = tokenise(transcript)
@@ -62,11 +62,11 @@ def _with_transcript(
     return replace(analysis, flags=(screening.TRANSCRIPT_MISMATCH,))
 
 
-def _time_windows(heard: Heard, tokens: Sequence[Sequence[Token]]) -> list[Spoken]:
+def _time_windows(heard: Acoustics, tokens: Sequence[Sequence[Token]]) -> list[Spoken]:
     return [item for window, own in zip(heard.windows, tokens, strict=True) for item in time_words(heard, window, own)]
 
 
-def _assemble(heard: Heard, spoken: Sequence[Spoken]) -> Analysis:
+def _assemble(heard: Acoustics, spoken: Sequence[Spoken]) -> Analysis:
     said = [item for item in spoken if not item.is_filler]
     words = tuple(Word(item.start, item.end, item.text, item.punctuation, _confidence(item)) for item in said)
     phones = tuple(

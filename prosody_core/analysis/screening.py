@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from prosody_core.analysis.listening import Heard
+from prosody_core.analysis.acoustics import Acoustics
+from prosody_core.analysis.signal.windows import SPEECH_DB
+from prosody_core.analysis.speakers.voices import distance_between_voices
 from prosody_core.analysis.types import Analysis
-from prosody_core.analysis.voices import distance_between_voices
-from prosody_core.analysis.windows import SPEECH_DB
 from prosody_core.errors import Notice
 from prosody_core.text.transcript import Token
 
@@ -45,7 +45,7 @@ _FASTEST_WORDS_PER_SECOND = 8
 _TWO_VOICES = 0.85
 
 
-def screen(analysis: Analysis, heard: Heard) -> Analysis:
+def screen(analysis: Analysis, heard: Acoustics) -> Analysis:
     analysis = replace(analysis, snr_db=_signal_to_noise(analysis))
     refusal = _refusal(analysis, heard)
     return replace(
@@ -66,7 +66,7 @@ def transcript_fits(evidence: dict[str, float]) -> bool:
     )
 
 
-def _refusal(analysis: Analysis, heard: Heard) -> Notice | None:
+def _refusal(analysis: Analysis, heard: Acoustics) -> Notice | None:
     evidence = analysis.evidence
     if not analysis.words:
         loudest = analysis.intensity.values.max(initial=-np.inf) - 20 * np.log10(heard.gain)
@@ -101,7 +101,7 @@ def _is_looped(analysis: Analysis) -> bool:
     return copied > original / 2 and original < _LONGEST_LOOP_SECONDS
 
 
-def _doubts(analysis: Analysis, heard: Heard) -> Iterator[Notice]:
+def _doubts(analysis: Analysis, heard: Acoustics) -> Iterator[Notice]:
     yield from heard.flags
     if heard.clipped_share > _CLIPPED_SHARE:
         yield CLIPPING

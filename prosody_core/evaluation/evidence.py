@@ -11,9 +11,9 @@ import msgspec
 from prosody_core.errors import InputError, Notice
 from prosody_core.evaluation.agreement import Agreement, Case, measure_agreement, per_test_taker
 from prosody_core.evaluation.bootstrap import CONFIDENCE
-from prosody_core.evaluation.rated import SCORES, Rated, RatingScale
 from prosody_core.evaluation.raters import Raters, describe_raters
 from prosody_core.model.scores import Scale, Scores
+from prosody_core.ratings.rated import SCORES, Rated, RatingScale
 
 ADULT_AGE = 18
 GRID_CELLS = 40

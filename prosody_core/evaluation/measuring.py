@@ -12,8 +12,8 @@ import msgspec
 from prosody_core import codec
 from prosody_core.batch import Failure, measure_files
 from prosody_core.errors import Notice
-from prosody_core.evaluation.corpus import Clip
 from prosody_core.features.types import Features
+from prosody_core.ratings.folders import Clip
 from prosody_core.versions import ANALYSIS_VERSION, FEATURES_VERSION
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from prosody_core.analysis.copies import are_copied
+from prosody_core.analysis.signal.copies import are_copied
 from prosody_core.analysis.types import Analysis, Span
 
 S = TypeVar("S", bound=Span)

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from prosody_core.batch import Failure, map_in_workers
 from prosody_core.errors import InputError, UnscorableError
-from prosody_core.evaluation.columns import SPEAKER_ALIASES
+from prosody_core.ratings.columns import SPEAKER_ALIASES
+from prosody_core.ratings.tables import Row, column_name, identity, read_table
 from prosody_core.states.classifier import Cues
-from prosody_core.tables import Row, column_name, identity, read_table
 
 MAX_CLIPS = 20_000
 MAX_LABELS = 50

@@ -7,7 +7,7 @@ import numpy as np
 import parselmouth
 from parselmouth.praat import call
 
-from prosody_core.analysis.pitch import find_runs
+from prosody_core.analysis.signal.pitch import find_runs
 from prosody_core.analysis.types import Contour
 from prosody_core.audio.recording import SAMPLE_RATE, Recording
 from prosody_core.states.utterances import Utterance

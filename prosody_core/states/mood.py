@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from prosody_core.analysis.tones import classify_tone
+from prosody_core.analysis.events.tones import classify_tone
 from prosody_core.analysis.types import Tone
 from prosody_core.states import wording
 from prosody_core.states.measures import tune

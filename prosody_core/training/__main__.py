@@ -6,15 +6,15 @@ from itertools import groupby, islice
 from pathlib import Path
 
 from prosody_core.analysis.analyse import analyse
-from prosody_core.analysis.voices import VOICE_SPACE_FILE
+from prosody_core.analysis.speakers.voices import VOICE_SPACE_FILE
 from prosody_core.audio.recording import Recording
 from prosody_core.features.native_timing import NORMS_FILE
 from prosody_core.model.model import DEFAULT_MODEL_FILE
 from prosody_core.speech.phone_head import WEIGHTS_FILE
+from prosody_core.training.acoustics_cache import AcousticsCache
 from prosody_core.training.corpus import read_ratings, read_split
 from prosody_core.training.default_model import fit_default_model
 from prosody_core.training.examples import make_examples
-from prosody_core.training.listening_cache import ListeningCache
 from prosody_core.training.parallel import map_all
 from prosody_core.training.timing_norms import fit_timing_norms
 from prosody_core.training.voice_space import fit_voice_space
@@ -25,7 +25,7 @@ _UTTERANCES_FOR_NORMS = 300
 
 def make_default_model(options: argparse.Namespace) -> None:
     speakers = [list(clips) for _, clips in groupby(read_split(options.corpus, "train"), lambda clip: clip.speaker)]
-    examples_by_speaker = map_all(partial(make_examples, ListeningCache(options.cache)), speakers, jobs=options.jobs)
+    examples_by_speaker = map_all(partial(make_examples, AcousticsCache(options.cache)), speakers, jobs=options.jobs)
     examples = [example for own in examples_by_speaker for example in own]
     fit_voice_space(examples, DATA / VOICE_SPACE_FILE)
     model = fit_default_model(examples, read_ratings(options.corpus))

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from prosody_core.audio.decode import decode
-from prosody_core.tables import Row, read_table
+from prosody_core.ratings.tables import Row, read_table
 
 Ratings = dict[Path, list[tuple[float, float]]]
 """Each rater's fluency and delivery rating of each clip."""

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from prosody_core.analysis.voices import voice_pieces
+from prosody_core.analysis.speakers.voices import voice_pieces
 from prosody_core.features.extract import extract_features
 from prosody_core.features.types import Features
+from prosody_core.training.acoustics_cache import AcousticsCache
 from prosody_core.training.corpus import RatedClip
-from prosody_core.training.listening_cache import ListeningCache
 from prosody_core.training.material import Kind, make_takes
 
 
@@ -22,7 +22,7 @@ class Example:
     voice_pieces: np.ndarray
 
 
-def make_examples(cache: ListeningCache, clips: Sequence[RatedClip]) -> list[Example]:
+def make_examples(cache: AcousticsCache, clips: Sequence[RatedClip]) -> list[Example]:
     """From one speaker's clips."""
     examples, originals = [], {}
     for take in make_takes(clips, cache):

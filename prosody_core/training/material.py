@@ -11,9 +11,9 @@ from prosody_core.analysis.analyse import interpret
 from prosody_core.analysis.types import Analysis
 from prosody_core.audio.recording import SAMPLE_RATE
 from prosody_core.training import manipulations
+from prosody_core.training.acoustics_cache import AcousticsCache
 from prosody_core.training.channels import random_channel
 from prosody_core.training.corpus import RatedClip
-from prosody_core.training.listening_cache import ListeningCache
 
 Kind = Literal["rated", "transcribed", "channel", "joined", "flattened", "equalised", "paused", "raced"]
 Alteration = Callable[[np.ndarray, Analysis, np.random.Generator], np.ndarray]
@@ -43,7 +43,7 @@ _ALTERATIONS: dict[Kind, Alteration] = {
 }
 
 
-def make_takes(clips: Sequence[RatedClip], cache: ListeningCache) -> Iterator[Take]:
+def make_takes(clips: Sequence[RatedClip], cache: AcousticsCache) -> Iterator[Take]:
     """`clips` are one speaker's."""
     originals: dict[int, Analysis] = {}
     for index, clip in enumerate(clips):

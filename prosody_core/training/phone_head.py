@@ -9,7 +9,7 @@ import torch
 from rich.progress import track
 from safetensors.numpy import save_file
 
-from prosody_core.analysis.windows import SPEECH_DB, measure_signal, plan_windows, take
+from prosody_core.analysis.signal.windows import SPEECH_DB, measure_signal, plan_windows, take
 from prosody_core.speech.encoder import Encoder
 from prosody_core.speech.phone_head import DILATIONS, INPUT_LAYERS
 from prosody_core.speech.phones import CLASSES, SILENCE

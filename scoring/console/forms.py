@@ -9,11 +9,11 @@ from django.core.validators import RegexValidator
 
 from prosody_core.audio.formats import HEADER_BYTES, MAX_BYTES, check_header, check_size
 from prosody_core.errors import InputError, UnscorableError
-from prosody_core.evaluation.rated import RatingScale
+from prosody_core.ratings.rated import RatingScale
 from prosody_core.states import ANALYSES
-from scoring.classifiers import usable_classifiers
 from scoring.console.models import Membership, ReviewPolicy
 from scoring.models import SCORE_NAMES, Event, Platform
+from scoring.records.classifiers import usable_classifiers
 from scoring.webhooks.destinations import validate_url
 
 

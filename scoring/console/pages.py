@@ -14,7 +14,7 @@ from django.shortcuts import redirect, render
 from prosody_core.errors import InputError
 from scoring.console.access import PlatformRequest
 from scoring.console.site import site
-from scoring.errors import ConflictError
+from scoring.records.errors import ConflictError
 
 PAGE_SIZE = 50
 RELOAD_SECONDS = 2

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from prosody_core.model.scores import Scale
 from scoring.models import SCORE_NAMES, Response, Sitting
-from scoring.sittings import Combined
+from scoring.records.sittings import Combined
 
 MOST_POINTS = 60
 MOST_LABELS = 8

@@ -20,8 +20,8 @@ from django.utils import timezone
 from prosody_core.model.scores import Scale
 from scoring.console.archive import newest
 from scoring.console.models import Encounter, ReviewPolicy
-from scoring.locks import lock_responses
 from scoring.models import Platform, Rating, Response, Status
+from scoring.records.locks import lock_responses
 
 WINDOW = 5000
 """The queue holds the newest this many scored responses, and as many flagged ones."""

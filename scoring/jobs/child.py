@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 from prosody_core.errors import Notice, UnscorableError
 from prosody_core.result import Measurement
-from scoring.logs import describe_exception
+from scoring.runtime.logs import describe_exception
 
 if TYPE_CHECKING:
-    from prosody_core.analysis.detectors import Detectors
+    from prosody_core.detectors.classifiers import Detectors
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def prepare(detectors_path: str) -> None:
 
 @cache
 def _detectors(path: str) -> "Detectors | None":
-    from prosody_core.analysis.detectors import Detectors
+    from prosody_core.detectors.classifiers import Detectors
 
     return Detectors.from_json(Path(path).read_bytes()) if path else None
 

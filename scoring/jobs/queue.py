@@ -9,9 +9,9 @@ from django.db import transaction
 from django.db.models import F, OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
-from scoring.broker import wake
-from scoring.locks import lock_responses
 from scoring.models import Job, Platform, Response, Status
+from scoring.records.locks import lock_responses
+from scoring.runtime.broker import wake
 
 
 def wake_worker() -> None:

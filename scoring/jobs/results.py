@@ -10,11 +10,11 @@ from prosody_core.errors import Notice
 from prosody_core.model.scores import Scale, Scores
 from prosody_core.result import Measurement
 from prosody_core.versions import ANALYSIS_VERSION
-from scoring.history import append_score
 from scoring.jobs.queue import held
-from scoring.locks import lock_responses
 from scoring.models import Event, Job, Response, Status, StoredAnalysis, StoredFeatures
-from scoring.webhooks.outbox import announce
+from scoring.records.history import append_score
+from scoring.records.locks import lock_responses
+from scoring.records.outbox import announce
 
 
 @transaction.atomic

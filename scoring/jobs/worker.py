@@ -7,15 +7,15 @@ from django.db import Error as DatabaseError
 from django.db import InterfaceError, OperationalError, connection
 
 from prosody_core.errors import IncompatibleFeaturesError, Notice
-from prosody_core.model.judge import judge
 from prosody_core.model.scores import Scores
+from prosody_core.model.scoring import score_features
 from prosody_core.states import ANALYSES
-from scoring.classifiers import usable_classifiers
 from scoring.jobs import queue, results
 from scoring.jobs.analyser import CRASHED, WENT_WRONG, Analyser, AnalysisError, JobWithdrawnError
 from scoring.jobs.child import Request
-from scoring.logs import describe_exception
 from scoring.models import Job, Platform
+from scoring.records.classifiers import usable_classifiers
+from scoring.runtime.logs import describe_exception
 
 logger = logging.getLogger(__name__)
 
@@ -94,7 +94,7 @@ def _analyse_and_store(job: Job, request: Request, analyser: Analyser) -> None:
     verdict: Scores | Notice | None = measurement.refusal
     if verdict is None:
         assert measurement.features, "an analysis without words is always refused"
-        verdict = judge(measurement.features, model, min_speech_seconds=platform.min_speech_seconds)
+        verdict = score_features(measurement.features, model, min_speech_seconds=platform.min_speech_seconds)
     results.complete(job, measurement, verdict, model.scale, states)
 
 

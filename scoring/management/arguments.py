@@ -36,8 +36,8 @@ def host_and_port(host: str, port: int) -> str:
 
 
 def find_platform(name: str) -> "Platform":
-    from scoring.database import ensure_ready
     from scoring.models import Platform
+    from scoring.runtime.database import ensure_ready
 
     ensure_ready()
     try:

@@ -9,7 +9,7 @@ import numpy as np
 
 from prosody_core.errors import InputError, Notice
 from prosody_core.evaluation.statistics import pearson
-from scoring.modelling.stored import judge_stored, load_model, stored_scale
+from scoring.modelling.stored import load_model, score_stored, stored_scale
 from scoring.models import Platform, Status, StoredModel
 
 NEWEST = 2000
@@ -63,7 +63,7 @@ def compare(platform: Platform, candidate: StoredModel | None, *, newest: int | 
             held += 1
             continue
         old = old or stored_scale(row)
-        verdict = judge_stored(row.stored_features__data, model, min_speech_seconds=0)
+        verdict = score_stored(row.stored_features__data, model, min_speech_seconds=0)
         if not isinstance(verdict, Notice) and stored_scale(row) == old:
             pairs.append((row.pk, row.delivery, verdict.values["delivery"] or 0.0))
             moves[row.level, verdict.level] += 1

@@ -7,7 +7,7 @@ from prosody_core.errors import InputError
 from prosody_core.evaluation import statistics
 from prosody_core.evaluation.evidence import Evidence, gather_evidence
 from scoring.modelling.rated import by_response, every_rating, rating_scale, ratings_of, stored_features
-from scoring.modelling.stored import judge_stored, load_model
+from scoring.modelling.stored import load_model, score_stored
 from scoring.modelling.training import NEWEST_RATING
 from scoring.models import Platform, Rating, Response, StoredModel
 
@@ -35,7 +35,7 @@ def model_evidence(platform: Platform, stored: StoredModel | None) -> Evidence:
     rated = by_response(ratings)
     return gather_evidence(
         list(rated.values()),
-        [judge_stored(data, model, min_speech_seconds=0) for data in stored_features(rated)],
+        [score_stored(data, model, min_speech_seconds=0) for data in stored_features(rated)],
         model=model.name,
         model_scale=model.scale,
         rating_scale=rating_scale(platform),

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from prosody_core.evaluation.rated import SCORES, Rated, RatingScale
+from prosody_core.ratings.rated import SCORES, Rated, RatingScale
 from scoring.models import Platform, Rating, StoredFeatures
 
 T = TypeVar("T")

@@ -12,12 +12,12 @@ from django.db import transaction
 from django.utils import timezone
 
 from prosody_core.errors import InputError
-from prosody_core.evaluation.columns import RATER_ALIASES, SPEAKER_ALIASES, RatingColumns
-from prosody_core.evaluation.rated import SCORES, RatingScale
-from prosody_core.tables import Row, Table, read_table
-from scoring.locks import lock_test_takers
+from prosody_core.ratings.columns import RATER_ALIASES, SPEAKER_ALIASES, RatingColumns
+from prosody_core.ratings.rated import SCORES, RatingScale
+from prosody_core.ratings.tables import Row, Table, read_table
 from scoring.modelling.rated import batches, rating_scale, ratings_of
 from scoring.models import Platform, Rating, Response
+from scoring.records.locks import lock_test_takers
 
 MOST_ROWS = 50_000
 LONGEST_NAME = 100

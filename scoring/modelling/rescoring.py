@@ -12,14 +12,14 @@ from django.db import transaction
 from prosody_core.errors import InputError, Notice
 from prosody_core.model.scores import Scale, Scores
 from prosody_core.versions import ANALYSIS_VERSION, FEATURES_VERSION
-from scoring.history import append_scores
 from scoring.jobs.queue import reanalyse
-from scoring.locks import lock_responses
 from scoring.modelling import leases
 from scoring.modelling.models import Run
 from scoring.modelling.outdated import Selection, outdated
-from scoring.modelling.stored import judge_stored, stored_scale
+from scoring.modelling.stored import score_stored, stored_scale
 from scoring.models import Platform, Status
+from scoring.records.history import append_scores
+from scoring.records.locks import lock_responses
 
 if TYPE_CHECKING:
     from prosody_core.model.model import Model
@@ -123,7 +123,7 @@ def _plan_from_features(plan: _Plan, row: Any, platform: Platform, model: "Model
     # A minimum raised since then does not take away the score of a response that met the old one.
     minimum = 0 if row.machine_model else platform.min_speech_seconds
     try:
-        verdict = judge_stored(row.stored_features__data, model, min_speech_seconds=minimum)
+        verdict = score_stored(row.stored_features__data, model, min_speech_seconds=minimum)
     except Exception:  # one damaged row must not stop every night's run at the same place
         logger.exception("A response could not be rescored", extra={"response": str(row.pk)})
         plan.counts["faults"] += 1

@@ -11,11 +11,11 @@ from django.db import InterfaceError, OperationalError, transaction
 from django.utils import timezone
 
 from prosody_core.errors import InputError
-from scoring.broker import wake
 from scoring.modelling import leases, rescoring, training
 from scoring.modelling.models import Run
 from scoring.modelling.outdated import Selection
 from scoring.models import Platform
+from scoring.runtime.broker import wake
 
 logger = logging.getLogger(__name__)
 

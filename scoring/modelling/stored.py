@@ -21,12 +21,16 @@ def load_model(platform: Platform, stored: StoredModel | None) -> "Model":
     return stored.load() if stored else default_model()
 
 
-def judge_stored(data: bytes | None, model: "Model", *, min_speech_seconds: float | None = None) -> Scores | Notice:
+def score_stored(data: bytes | None, model: "Model", *, min_speech_seconds: float | None = None) -> Scores | Notice:
     from prosody_core.features.types import Features
-    from prosody_core.model.judge import judge
+    from prosody_core.model.scoring import score_features
 
     try:
-        return judge(Features.from_bytes(data), model, min_speech_seconds=min_speech_seconds) if data else NO_FEATURES
+        return (
+            score_features(Features.from_bytes(data), model, min_speech_seconds=min_speech_seconds)
+            if data
+            else NO_FEATURES
+        )
     except IncompatibleFeaturesError:
         return NO_FEATURES
 

@@ -26,7 +26,7 @@ NEWEST_RATING = "newest_rating"
 def fit_to_stored_ratings(platform: Platform, name: str) -> tuple["Model", "Evidence"]:
     """Raises `InputError` if the ratings are too few, or tell nothing."""
     from prosody_core.features.types import Features
-    from prosody_core.model.adapt import fit_model
+    from prosody_core.fitting.own_model import fit_model
 
     newest = ratings_of(platform).aggregate(newest=Max("pk", default=0))["newest"]
     rated = by_response(ratings_of(platform).filter(pk__lte=newest))

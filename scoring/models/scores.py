@@ -47,7 +47,7 @@ class Marks(models.Model):
 
 
 class Score(Marks):
-    """Appended by `scoring.history`, and never edited."""
+    """Appended by `scoring.records.history`, and never edited."""
 
     class Kind(models.TextChoices):
         MACHINE = "machine"

@@ -5,8 +5,8 @@ from uuid import UUID
 
 from django.db import transaction
 
-from scoring.errors import ConflictError
 from scoring.models import Platform, WebhookEndpoint
+from scoring.records.errors import ConflictError
 
 MAX_ENDPOINTS = 10
 

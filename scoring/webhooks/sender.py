@@ -13,10 +13,10 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 from standardwebhooks import Webhook
 
-from scoring.describe import timestamp
 from scoring.models import WebhookDelivery, WebhookEndpoint
+from scoring.records.describe import timestamp
+from scoring.records.outbox import wake_sender
 from scoring.webhooks.destinations import RefusedDestinationError
-from scoring.webhooks.outbox import wake_sender
 from scoring.webhooks.post import post
 
 logger = logging.getLogger(__name__)

@@ -7,9 +7,9 @@ import pytest
 from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
-from scoring import health
-from scoring.logs import JsonFormatter
 from scoring.models import Job
+from scoring.runtime import health
+from scoring.runtime.logs import JsonFormatter
 from tests.factories import make_response, queue_response
 
 

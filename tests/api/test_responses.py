@@ -6,8 +6,8 @@ from django.utils import timezone
 from prosody_core.errors import Notice
 from prosody_core.model.scores import DEFAULT_SCALE
 from prosody_core.result import Result
-from scoring import history
 from scoring.models import Response
+from scoring.records import history
 from tests.factories import make_measurement, make_response, make_scores, queue_response, wav_bytes
 
 

@@ -11,8 +11,8 @@ from django.db import close_old_connections
 from api.wsgi import application
 from prosody_core.errors import Notice
 from prosody_core.result import Measurement
-from scoring import history
 from scoring.models import WebhookDelivery
+from scoring.records import history
 from tests.factories import make_rating, make_response, queue_response
 
 CONFIG = """

@@ -9,9 +9,9 @@ from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 
 from api import waiting
 from prosody_core.audio import formats
-from scoring import erasure, uploads
 from scoring.models import ApiKey, Job, Response, TestTaker, UnwantedAudio
-from scoring.sittings import finalise
+from scoring.records import erasure, uploads
+from scoring.records.sittings import finalise
 from tests.factories import make_response, wav_bytes
 
 

@@ -7,7 +7,7 @@ import pytest
 from benchmarks.clips import SAMPLE, joined_wav, with_note
 from benchmarks.servers import kill_families
 from benchmarks.service import Client, Service
-from scoring.s3 import AudioBucket
+from scoring.runtime.s3 import AudioBucket
 from tests.scoring.test_s3 import server  # noqa: F401 - a fixture
 
 

@@ -8,10 +8,10 @@ from django.db import connection
 from django.utils import timezone
 
 from prosody_core.model.scores import DEFAULT_SCALE
-from scoring import erasure, history
 from scoring.jobs import queue, results
 from scoring.models import Response, Score, TestTaker, UnwantedAudio
-from scoring.storage import DurableFileStorage
+from scoring.records import erasure, history
+from scoring.runtime.storage import DurableFileStorage
 from tests.factories import make_measurement, make_rating, make_response, make_scores, queue_response
 
 

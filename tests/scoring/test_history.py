@@ -5,11 +5,11 @@ from django.core.exceptions import ValidationError
 
 from prosody_core.errors import Notice
 from prosody_core.model.scores import DEFAULT_SCALE, Scale
-from scoring import history
-from scoring.erasure import erase_response
-from scoring.errors import ConflictError
 from scoring.models import Score, WebhookDelivery
-from scoring.sittings import finalise
+from scoring.records import history
+from scoring.records.erasure import erase_response
+from scoring.records.errors import ConflictError
+from scoring.records.sittings import finalise
 from tests.factories import make_measurement, make_response, make_scores, queue_response
 
 DOUBT = Notice("doubt", "A doubt.")

@@ -10,9 +10,9 @@ from botocore.exceptions import BotoCoreError, ClientError
 from django.core.files.storage import default_storage
 from django.core.management import CommandError
 
-from scoring import health
 from scoring.models import Response
-from scoring.s3 import AudioBucket
+from scoring.runtime import health
+from scoring.runtime.s3 import AudioBucket
 from tests.factories import wav_bytes
 from tests.stack import eventually, free_port
 
@@ -54,7 +54,7 @@ def use_bucket(server, settings):
     def use(**changes):
         settings.S3_BUCKET = "audio"
         settings.STORAGES = settings.STORAGES | {
-            "default": {"BACKEND": "scoring.s3.AudioBucket", "OPTIONS": server | changes}
+            "default": {"BACKEND": "scoring.runtime.s3.AudioBucket", "OPTIONS": server | changes}
         }
 
     return use

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 from django.core.management import call_command, get_commands
 
-from scoring import cli, environment
+from scoring import cli
+from scoring.runtime import environment
 from tests.stack import MANAGE, Stack, free_port
 
 HEAVY = {"av", "onnxruntime", "parselmouth", "scipy", "sklearn", "torch", "prosody_core.pipeline"}
@@ -66,7 +67,7 @@ def test_the_help_lists_every_command():
 def test_help_loads_no_django_and_score_no_settings(tmp_path):
     stack = Stack(tmp_path)
     assert not imported_by(stack, MANAGE[1], "--help") & {"django", "numpy"}
-    assert not imported_by(stack, MANAGE[1], "score", "--help") & {*HEAVY, "scoring.environment"}
+    assert not imported_by(stack, MANAGE[1], "score", "--help") & {*HEAVY, "scoring.runtime.environment"}
     assert not (tmp_path / "data").exists()
 
 

@@ -13,8 +13,8 @@ from scoring.console.access import PlatformRequest
 from scoring.console.forms import WebhookForm
 from scoring.console.pages import go, newest_first, refusals_shown, show
 from scoring.models import ApiKey, WebhookDelivery
+from scoring.records.outbox import replay
 from scoring.webhooks import endpoints
-from scoring.webhooks.outbox import replay
 
 logger = logging.getLogger(__name__)
 

@@ -10,17 +10,17 @@ from django.views.decorators.http import require_POST
 
 from prosody_core.errors import ProsodyError
 from prosody_core.result import describe_measurement
-from scoring import history, uploads
 from scoring.console import presenting, review
 from scoring.console.access import PlatformRequest, find_response
 from scoring.console.filters import ResponseFilter
 from scoring.console.forms import OverrideForm, UploadForm
 from scoring.console.pages import go, newest_first, posted, refusals_shown, show
 from scoring.console.playback import playable
-from scoring.describe import RESULT_RELATIONS, SUMMARY_RELATIONS
-from scoring.downloads import audio_attachment, textgrid_attachment
-from scoring.erasure import erase_response
 from scoring.models import SCORE_NAMES, Response
+from scoring.records import history, uploads
+from scoring.records.describe import RESULT_RELATIONS, SUMMARY_RELATIONS
+from scoring.records.downloads import audio_attachment, textgrid_attachment
+from scoring.records.erasure import erase_response
 
 logger = logging.getLogger(__name__)
 

@@ -12,9 +12,9 @@ from scoring.console.filters import Search
 from scoring.console.pages import go, newest_first, show
 from scoring.console.progress import progress_charts
 from scoring.console.views.responses import for_table
-from scoring.erasure import erase_test_taker
 from scoring.models import SCORE_NAMES, Response
-from scoring.sittings import combine
+from scoring.records.erasure import erase_test_taker
+from scoring.records.sittings import combine
 
 logger = logging.getLogger(__name__)
 

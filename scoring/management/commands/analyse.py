@@ -13,10 +13,10 @@ from prosody_core.batch import find_recordings, map_in_workers
 from prosody_core.errors import InputError, Notice, UnscorableError
 from prosody_core.states import ANALYSES
 from scoring.management.arguments import positive, quiet_exits
+from scoring.management.base import ModellingCommand, progress_bar
 from scoring.management.commands.train_classifier import comma_list
 from scoring.management.transcripts import add_transcript_arguments, transcripts_for
-from scoring.modelling.command import ModellingCommand, progress_bar
-from scoring.spreadsheets import as_csv
+from scoring.records.spreadsheets import as_csv
 
 if TYPE_CHECKING:
     from prosody_core.states.classifier import Classifier, Cues

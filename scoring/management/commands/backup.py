@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError, CommandParser
 from django.db import OperationalError
 
-from scoring.backups import back_up
+from scoring.runtime.backups import back_up
 
 
 class Command(BaseCommand):

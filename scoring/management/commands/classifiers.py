@@ -4,8 +4,8 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError, CommandParser
 
 from prosody_core.errors import InputError
-from scoring.classifiers import install, usable_classifiers
 from scoring.management.arguments import find_platform
+from scoring.records.classifiers import install, usable_classifiers
 
 
 class Command(BaseCommand):

@@ -4,8 +4,8 @@ from django.core.exceptions import ValidationError
 from django.core.management import BaseCommand, CommandError, CommandParser
 from django.db import transaction
 
-from scoring.database import ensure_ready
 from scoring.models import ApiKey, Platform
+from scoring.runtime.database import ensure_ready
 
 
 class Command(BaseCommand):

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.contrib.auth.management.commands import createsuperuser
 
-from scoring.database import ensure_ready
+from scoring.runtime.database import ensure_ready
 
 
 class Command(createsuperuser.Command):

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Any
 
 from django.core.management import CommandParser
 
-from scoring.modelling import command
+from scoring.management import base as command
 
 if TYPE_CHECKING:
     from prosody_core.evaluation.evidence import Evidence
@@ -42,8 +42,8 @@ def _for_platform(platform: "Platform", stored: "StoredModel | None", options: d
 def _on_folder(model: "Model", options: dict[str, Any]) -> "Evidence":
     from prosody_core.errors import Notice
     from prosody_core.evaluation.evidence import gather_evidence
-    from prosody_core.evaluation.rated import RatingScale
-    from prosody_core.model.judge import judge
+    from prosody_core.model.scoring import score_features
+    from prosody_core.ratings.rated import RatingScale
 
     scale = RatingScale.parse(options["scale"]) if options["scale"] else RatingScale.of(model.scale)
     corpus = command.open_corpus(options, scale)
@@ -58,7 +58,7 @@ def _on_folder(model: "Model", options: dict[str, Any]) -> "Evidence":
     measured = command.measure_corpus(corpus, options)
     return gather_evidence(
         [clip.rated for clip in corpus.clips],
-        [features if isinstance(features, Notice) else judge(features, model) for features in measured],
+        [features if isinstance(features, Notice) else score_features(features, model) for features in measured],
         model=model.name,
         model_scale=model.scale,
         rating_scale=scale,

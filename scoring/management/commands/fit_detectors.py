@@ -8,7 +8,7 @@ from django.core.management import CommandParser
 from prosody_core.batch import Failure, map_in_workers, usable_cores
 from prosody_core.errors import InputError
 from scoring.management.arguments import positive
-from scoring.modelling.command import ModellingCommand, progress_bar
+from scoring.management.base import ModellingCommand, progress_bar
 
 
 class Command(ModellingCommand):
@@ -21,7 +21,7 @@ class Command(ModellingCommand):
         parser.add_argument("--jobs", type=positive, metavar="N", help="files at once (default: one for each core)")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        from prosody_core.analysis.detectors_fitting import Example, find_annotated, fit_detectors, load_example
+        from prosody_core.fitting.detectors import Example, find_annotated, fit_detectors, load_example
 
         folder, output, jobs = options["folder"], options["output"], options["jobs"] or usable_cores()
         if output.is_dir() or not os.access(output.parent, os.W_OK):

@@ -4,9 +4,9 @@ from typing import Any
 from django.core.management import CommandParser
 from django.db import transaction
 
-from prosody_core.evaluation.rated import RatingScale
+from prosody_core.ratings.rated import RatingScale
 from scoring.management.arguments import find_platform
-from scoring.modelling.command import ModellingCommand, add_column_arguments
+from scoring.management.base import ModellingCommand, add_column_arguments
 from scoring.modelling.ratings import import_ratings
 
 

@@ -5,8 +5,8 @@ from django.core.management import CommandParser
 
 from prosody_core.model.model import Model
 from scoring.management.arguments import find_platform
+from scoring.management.base import ModellingCommand, find_model
 from scoring.modelling.activation import activate, roll_back
-from scoring.modelling.command import ModellingCommand, find_model
 from scoring.modelling.comparison import NEWEST, Comparison, compare
 from scoring.modelling.stored import load_model
 from scoring.modelling.training import store_model

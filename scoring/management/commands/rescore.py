@@ -3,14 +3,14 @@ from typing import Any
 
 from django.core.management import CommandError, CommandParser
 
-from scoring.database import ensure_ready
 from scoring.management.arguments import find_platform
+from scoring.management.base import ModellingCommand, progress_bar
 from scoring.modelling import leases, runs
-from scoring.modelling.command import ModellingCommand, progress_bar
 from scoring.modelling.models import Run
 from scoring.modelling.outdated import Selection
 from scoring.modelling.rescoring import describe
 from scoring.models import Platform
+from scoring.runtime.database import ensure_ready
 
 
 class Command(ModellingCommand):

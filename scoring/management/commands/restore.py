@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError, CommandParser
 from django.db import OperationalError
 
-from scoring.backups import restore
+from scoring.runtime.backups import restore
 
 
 class Command(BaseCommand):

@@ -8,8 +8,8 @@ from celery.signals import worker_ready
 from django.core.management import BaseCommand
 from django.db import connections
 
-from scoring.celery import CHORES_QUEUE, app, run_worker
-from scoring.health import preflight
+from scoring.runtime.celery import CHORES_QUEUE, app, run_worker
+from scoring.runtime.health import preflight
 
 THREADS = 12
 

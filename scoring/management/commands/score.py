@@ -14,8 +14,8 @@ from prosody_core.errors import InputError
 from prosody_core.file_scoring import FileJob, score_files
 from scoring.management import score_table
 from scoring.management.arguments import positive, quiet_exits
+from scoring.management.base import ModellingCommand, progress_bar
 from scoring.management.transcripts import add_transcript_arguments, transcripts_for
-from scoring.modelling.command import ModellingCommand, progress_bar
 
 
 class Command(ModellingCommand):

@@ -9,10 +9,10 @@ from django.contrib.auth.models import User
 from django.core.management import BaseCommand, CommandError, CommandParser
 from django.db import connections, transaction
 
-from scoring.health import preflight
 from scoring.management.arguments import add_address, host_and_port, positive
 from scoring.models import ApiKey, Platform
-from scoring.supervisor import Supervisor
+from scoring.runtime.health import preflight
+from scoring.runtime.supervisor import Supervisor
 
 
 class Command(BaseCommand):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 from django.core.management import CommandParser
 
 from prosody_core.errors import InputError
-from scoring.modelling import command
+from scoring.management import base as command
 
 if TYPE_CHECKING:
     from prosody_core.evaluation.evidence import Evidence
@@ -56,8 +56,8 @@ class Command(command.ModellingCommand):
 
 
 def _fit_to_folder(name: str, options: dict[str, Any]) -> tuple["Model", "Evidence"]:
-    from prosody_core.evaluation.rated import RatingScale
-    from prosody_core.model.adapt import check_ratings, fit_model
+    from prosody_core.fitting.own_model import check_ratings, fit_model
+    from prosody_core.ratings.rated import RatingScale
 
     scale = RatingScale.parse(options["scale"]) if options["scale"] else None
     corpus = command.open_corpus(options, scale)

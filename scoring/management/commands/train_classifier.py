@@ -10,7 +10,7 @@ from django.core.management import CommandParser
 from prosody_core.errors import InputError
 from prosody_core.states import FEATURE_SETS, MAX_CONTEXT_TURNS, OPEN_TASKS
 from scoring.management.arguments import positive
-from scoring.modelling.command import ModellingCommand, progress_bar
+from scoring.management.base import ModellingCommand, progress_bar
 
 
 def comma_list(text: str) -> list[str]:

@@ -9,8 +9,8 @@ from django.db import connections
 from django.utils.module_loading import import_string
 from gunicorn.app.base import BaseApplication
 
-from scoring.health import preflight
 from scoring.management.arguments import add_address, host_and_port
+from scoring.runtime.health import preflight
 
 
 class Server(BaseApplication):

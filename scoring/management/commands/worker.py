@@ -6,9 +6,9 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandParser
 from django.db import connections
 
-from scoring.celery import ANALYSIS_QUEUE, run_worker
-from scoring.health import preflight
 from scoring.management.arguments import positive
+from scoring.runtime.celery import ANALYSIS_QUEUE, run_worker
+from scoring.runtime.health import preflight
 
 
 class Command(BaseCommand):

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from prosody_core.analysis.acoustics import listen
 from prosody_core.analysis.analyse import analyse, interpret
-from prosody_core.analysis.listening import listen
 from prosody_core.analysis.types import UNCLEAR, Analysis
 from prosody_core.audio.recording import SAMPLE_RATE, Recording
 from prosody_core.text.transcript import tokenise

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from prosody_core.analysis.pauses import find_disfluencies, find_pauses
-from prosody_core.analysis.syllables import find_syllables
-from prosody_core.analysis.timeline import Spoken
-from prosody_core.analysis.tones import classify_tone
+from prosody_core.analysis.events.pauses import find_disfluencies, find_pauses
+from prosody_core.analysis.events.syllables import find_syllables
+from prosody_core.analysis.events.tones import classify_tone
 from prosody_core.analysis.types import Phone
+from prosody_core.analysis.words.timing import Spoken
 
 
 def spoken(script):

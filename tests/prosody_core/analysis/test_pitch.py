@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from prosody_core.analysis.pitch import mend_octaves, track_pitch_and_intensity
+from prosody_core.analysis.signal.pitch import mend_octaves, track_pitch_and_intensity
 from prosody_core.audio.recording import SAMPLE_RATE
 from tests.sounds import buzz, track_pitch
 

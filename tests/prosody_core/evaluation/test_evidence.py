@@ -5,9 +5,9 @@ import pytest
 
 from prosody_core.errors import InputError, Notice
 from prosody_core.evaluation.evidence import Evidence, Prediction, collect_cases, gather_evidence
-from prosody_core.evaluation.rated import Rated, RatingScale
 from prosody_core.evaluation.report import render_report
 from prosody_core.model.scores import DEFAULT_SCALE
+from prosody_core.ratings.rated import Rated, RatingScale
 
 MARKUP = "<script>alert(1)</script>"
 SILENCE = Notice("silence", "Nothing was heard.")

@@ -5,9 +5,9 @@ import pytest
 
 from prosody_core.errors import IncompatibleFeaturesError, InputError
 from prosody_core.features.metrics import METRICS
-from prosody_core.model.judge import judge
 from prosody_core.model.model import Model, default_model
 from prosody_core.model.scores import DEFAULT_SCALE, GENERAL_TERM, SUBSCORES
+from prosody_core.model.scoring import score_features
 
 
 @pytest.fixture
@@ -59,9 +59,9 @@ def test_levels_are_cut_where_the_scale_says():
 
 
 def test_a_platform_can_raise_the_minimum_speech(features):
-    assert judge(features, default_model(), min_speech_seconds=30).code == "too_little_speech"
+    assert score_features(features, default_model(), min_speech_seconds=30).code == "too_little_speech"
     assert (
-        judge(replace(features, speech_seconds=0.5), default_model(), min_speech_seconds=0.1).code
+        score_features(replace(features, speech_seconds=0.5), default_model(), min_speech_seconds=0.1).code
         == "too_little_speech"
     )
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from prosody_core.analysis.tones import mark_tones
+from prosody_core.analysis.events.tones import mark_tones
 from prosody_core.analysis.types import Analysis, Contour, Pause, Phone, Syllable, Word
 from prosody_core.audio.recording import SAMPLE_RATE
 

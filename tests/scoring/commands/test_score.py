@@ -12,8 +12,8 @@ from dataclasses import replace
 
 import pytest
 
-from prosody_core.analysis.detectors_tobi import read_annotation
 from prosody_core.analysis.textgrid import to_textgrid
+from prosody_core.fitting.tobi import read_annotation
 from prosody_core.model.model import default_model
 from prosody_core.pipeline import score
 

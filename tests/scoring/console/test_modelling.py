@@ -4,8 +4,8 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils.html import escape
 
-from prosody_core.evaluation.rated import RatingScale
 from prosody_core.model.model import default_model
+from prosody_core.ratings.rated import RatingScale
 from scoring.modelling.runs import work_through_runs
 from tests.factories import make_response
 

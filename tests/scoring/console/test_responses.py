@@ -13,10 +13,10 @@ from prosody_core.audio.decode import decode
 from prosody_core.errors import Notice
 from prosody_core.model.scores import DEFAULT_SCALE, Scale
 from prosody_core.result import Measurement
-from scoring import history
 from scoring.console import archive
 from scoring.console.pages import PAGE_SIZE
 from scoring.models import Response, StoredAnalysis
+from scoring.records import history
 from tests.factories import make_measurement, make_rating, make_response, make_scores, queue_response, wav_bytes
 
 FOUR_POINTS = Scale(1, 4, (1.5, 2.5, 3.5), (1, 2, 3, 4))

@@ -4,12 +4,12 @@ from uuid import UUID
 import pytest
 
 from prosody_core.errors import Notice
-from scoring import history
 from scoring.console import review
 from scoring.console.models import ReviewPolicy
 from scoring.console.urls import pages
-from scoring.erasure import erase_response
 from scoring.models import Response, StoredAnalysis
+from scoring.records import history
+from scoring.records.erasure import erase_response
 from tests.factories import make_measurement, make_rating, make_response, make_scores, queue_response
 
 NOISE = Notice("heavy_noise", "There is heavy noise.")
@@ -43,7 +43,7 @@ def test_what_cannot_or_need_not_be_rated_is_not_queued(platform, other_platform
     make_response(platform, verdict=Notice("no_speech", "Silence."), measurement=make_measurement(flags=[NOISE]))
     make_response(other_platform)
     Response.objects.filter(pk=make_response(platform).pk).update(audio_name="")
-    history.override(make_response(platform), {"delivery": 5}, author="admin-a", reason="Heard it.")
+    history.override(make_response(platform), {"delivery": 5}, author="admin-a", reason="Acoustics it.")
     assert queued(platform, rater) == set()
     assert rater.open("next")["Location"] == rater.url("review")
 

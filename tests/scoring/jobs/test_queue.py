@@ -4,7 +4,7 @@ from prosody_core.errors import Notice
 from prosody_core.model.scores import DEFAULT_SCALE
 from scoring.jobs import queue, results
 from scoring.models import Job, Response
-from scoring.sittings import finalise
+from scoring.records.sittings import finalise
 from tests.factories import make_measurement, make_response, make_scores, queue_response
 
 

@@ -10,10 +10,10 @@ from django.core.management import CommandError, call_command
 from django.utils import timezone
 
 import prosody_core
-from scoring.erasure import erase_test_taker
 from scoring.jobs import child, queue, worker
 from scoring.jobs.analyser import Analyser, AnalysisError, JobWithdrawnError, fetch_speech_model
 from scoring.models import Job, Response, StoredAnalysis
+from scoring.records.erasure import erase_test_taker
 from tests.factories import queue_response, wav_bytes
 
 

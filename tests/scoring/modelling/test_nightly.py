@@ -3,7 +3,7 @@ from dataclasses import replace
 from prosody_core.model.model import default_model
 from tests.stack import Stack, eventually, receiver
 
-AS_BEAT_DOES = "from scoring.celery import app; app.send_task(app.conf.beat_schedule['rescore']['task'])"
+AS_BEAT_DOES = "from scoring.runtime.celery import app; app.send_task(app.conf.beat_schedule['rescore']['task'])"
 
 
 def test_the_real_scheduler_rescores_and_the_platform_hears_of_it(tmp_path, sample_path):

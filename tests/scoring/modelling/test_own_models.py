@@ -7,16 +7,16 @@ from django.core.management import CommandError, call_command
 from django.utils import timezone
 
 from prosody_core.errors import InputError
-from prosody_core.model.judge import judge
 from prosody_core.model.model import default_model
-from scoring import history
-from scoring.erasure import erase_test_taker
+from prosody_core.model.scoring import score_features
 from scoring.modelling import runs, tasks
 from scoring.modelling.activation import activate, roll_back
 from scoring.modelling.comparison import compare
 from scoring.modelling.evidence import platform_evidence, quick_agreement, stored_evidence
 from scoring.modelling.training import store_model
 from scoring.models import Rating, Score, StoredFeatures
+from scoring.records import history
+from scoring.records.erasure import erase_test_taker
 from tests.factories import make_rating, make_response
 
 
@@ -32,7 +32,7 @@ def add_rated(platform, sample_measurement, graded_features):
             response = make_response(
                 platform,
                 measurement=replace(sample_measurement, features=features),
-                verdict=judge(features, model),
+                verdict=score_features(features, model),
                 scale=model.scale,
                 test_taker=f"{prefix}-{number % 10}",
                 groups={"l1": "ab"[number % 2]},

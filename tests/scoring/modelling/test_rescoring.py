@@ -11,16 +11,16 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from prosody_core.errors import InputError, Notice
-from prosody_core.model.judge import judge
 from prosody_core.model.model import default_model
-from scoring import history, sittings
-from scoring.erasure import erase_response
+from prosody_core.model.scoring import score_features
 from scoring.modelling import leases, rescoring, runs, tasks
 from scoring.modelling.activation import activate, roll_back
 from scoring.modelling.models import Run
 from scoring.modelling.outdated import Selection
 from scoring.modelling.training import store_model
 from scoring.models import Job, Response, Score, StoredFeatures, WebhookDelivery, WebhookEndpoint
+from scoring.records import history, sittings
+from scoring.records.erasure import erase_response
 from tests.factories import make_response
 
 
@@ -36,7 +36,7 @@ def add(platform, sample_measurement):
 
 @pytest.fixture
 def delivery(sample_measurement):
-    return judge(sample_measurement.features, default_model()).values["delivery"]
+    return score_features(sample_measurement.features, default_model()).values["delivery"]
 
 
 @pytest.fixture

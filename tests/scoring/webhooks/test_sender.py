@@ -15,8 +15,8 @@ from django.utils import timezone
 from standardwebhooks import Webhook
 
 from prosody_core.errors import Notice
-from scoring.erasure import erase_response
 from scoring.models import WebhookDelivery
+from scoring.records.erasure import erase_response
 from scoring.webhooks import post, sender
 from tests.factories import make_response
 from tests.stack import receiver

@@ -1,0 +1,1 @@
+"""Syllables, pauses, disfluencies, stresses and boundary tones."""

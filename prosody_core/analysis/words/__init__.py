@@ -1,0 +1,1 @@
+"""Which words were said, when, and how sure that is."""

@@ -1,0 +1,1 @@
+"""Applying the optional stress and tone classifiers that a user fits on a ToBI corpus."""

@@ -1,0 +1,77 @@
+"""Stress and tone classifiers fitted on a ToBI corpus, which replace the built-in rules (chapter 25 of the paper)."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, cast
+
+import msgspec
+import numpy as np
+
+from prosody_core import codec
+from prosody_core.analysis.types import Analysis, Tone
+from prosody_core.detectors.context import (
+    INPUTS,
+    NO_TONE,
+    TONES,
+    describe_history,
+    describe_syllables,
+    ends_word,
+)
+from prosody_core.errors import InputError
+from prosody_core.trees import Forest
+
+STRESSED, UNSTRESSED = "stressed", "unstressed"
+
+
+@dataclass(frozen=True, eq=False)
+class Detectors:
+    stress: Forest
+    tone: Forest
+    evaluation: dict[str, Any] = field(default_factory=dict)
+    version: int = 1
+    """Of the syllables' description."""
+
+    def __post_init__(self) -> None:
+        if self.version != 1 or not self.stress.inputs == self.tone.inputs == INPUTS:
+            raise ValueError("it was made by another version")
+        if set(self.stress.classes) != {STRESSED, UNSTRESSED} or not set(self.tone.classes) <= {NO_TONE, *TONES}:
+            raise ValueError("it has unknown labels")
+
+    def to_json(self) -> bytes:
+        return codec.to_json(self)
+
+    @classmethod
+    def from_json(cls, data: bytes | str) -> "Detectors":
+        try:
+            return codec.from_json(data, cls)
+        except (msgspec.MsgspecError, ValueError) as error:
+            raise InputError(f"This is not a detectors file from `fit_detectors`: {error}.") from None
+
+    def apply(self, analysis: Analysis) -> Analysis:
+        """The same analysis with every syllable's `stressed` and `tone` decided anew."""
+        if not analysis.syllables:
+            return analysis
+        stresses, tones = self.label(describe_syllables(analysis), ends_word(analysis.syllables))
+        syllables = (
+            replace(syllable, stressed=stressed, tone=None if tone == NO_TONE else cast(Tone, tone))
+            for syllable, stressed, tone in zip(analysis.syllables, stresses, tones, strict=True)
+        )
+        return replace(analysis, syllables=tuple(syllables))
+
+    def label(self, rows: np.ndarray, word_ends: np.ndarray) -> tuple[list[bool], list[str]]:
+        """From left to right, as each decision is evidence for the next."""
+        stresses: list[bool] = []
+        tones: list[str] = []
+        for row, is_word_end in zip(rows, word_ends, strict=True):
+            inputs = np.concatenate((row, describe_history(stresses, tones)))
+            stresses.append(_chances(self.stress, inputs)[STRESSED] > 0.5)
+            tones.append(self._tone(inputs) if is_word_end else NO_TONE)
+        return stresses, tones
+
+    def _tone(self, inputs: np.ndarray) -> str:
+        """Whether a phrase ends, then how: doubt between two tones is no reason to hear none."""
+        chances = _chances(self.tone, inputs)
+        return NO_TONE if chances.pop(NO_TONE, 0) >= 0.5 else max(chances, key=chances.__getitem__, default=NO_TONE)
+
+
+def _chances(forest: Forest, inputs: np.ndarray) -> dict[str, float]:
+    return dict(zip(forest.classes, forest.probabilities(inputs[np.newaxis])[0].tolist(), strict=True))

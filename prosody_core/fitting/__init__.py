@@ -1,0 +1,1 @@
+"""Fitting a user's own model or detectors."""

@@ -1,0 +1,1 @@
+"""Reading tables, their rating columns, and folders of rated recordings."""

@@ -1,0 +1,1 @@
+"""Every rule for changing data: uploads, score history, ratings, sittings and erasure."""

@@ -1,0 +1,46 @@
+"""Putting messages in the outbox, in the transaction that makes them true."""
+
+import json
+from collections.abc import Collection
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from scoring.models import Event, Response, WebhookDelivery, WebhookEndpoint
+from scoring.records.describe import SUMMARY_RELATIONS, summarise
+from scoring.runtime.broker import wake
+
+
+def announce(event: Event, response_ids: Collection[UUID]) -> None:
+    responses = Response.objects.filter(pk__in=response_ids)
+    candidates = WebhookEndpoint.objects.filter(platform__in=responses.values("platform"))
+    endpoints = [endpoint for endpoint in candidates if not endpoint.events or event in endpoint.events]
+    if not endpoints:
+        return
+    WebhookDelivery.objects.bulk_create(
+        WebhookDelivery(endpoint=endpoint, response=response, event=event, payload=_payload(event, response))
+        for response in responses.select_related(*SUMMARY_RELATIONS).defer("current_score__explanations")
+        for endpoint in endpoints
+        if endpoint.platform_id == response.platform_id
+    )
+    for endpoint in endpoints:
+        wake_sender(endpoint.pk)
+
+
+def _payload(event: Event, response: Response) -> str:
+    data = summarise(response)
+    return json.dumps({"type": event, "timestamp": data["updated_at"], "data": data})
+
+
+def replay(deliveries: QuerySet[WebhookDelivery]) -> int:
+    """Send these again, with the same ids and payloads. Returns how many."""
+    endpoint_ids = set(deliveries.order_by().values_list("endpoint", flat=True).distinct())
+    count = deliveries.update(state=WebhookDelivery.State.PENDING, failures=0, next_attempt_at=timezone.now())
+    for endpoint_id in endpoint_ids:
+        wake_sender(endpoint_id)
+    return count
+
+
+def wake_sender(endpoint_id: UUID) -> None:
+    wake("scoring.tasks.send_webhooks", str(endpoint_id))
