@@ -1,22 +1,19 @@
 """Many files on every core, in order, carrying on past any that fails."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from queue import LifoQueue
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TypeVar
 
+from prosody_core.detectors.classifiers import Detectors
 from prosody_core.errors import Notice
-from prosody_core.worker import Worker, WorkerError
-
-if TYPE_CHECKING:
-    from prosody_core.detectors.classifiers import Detectors
-    from prosody_core.result import Measurement
+from prosody_core.pipeline import measure, warm_up
+from prosody_core.result import Measurement
+from prosody_core.worker import WorkerError, WorkerPool, usable_cores
 
 Item = TypeVar("Item")
 T = TypeVar("T")
@@ -38,16 +35,6 @@ class Failure(Notice):
     """No result, through no fault of the recording: `unreadable_file`, `timed_out`, `crashed` or `internal_error`."""
 
 
-def usable_cores() -> int:
-    """The cores that this process may run on, within its container's CPU quota."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    try:
-        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
-    except (OSError, ValueError):
-        return cores
-    return min(cores, -(-quota // period))
-
-
 def find_recordings(paths: Iterable[Path]) -> list[Path]:
     """Each folder is replaced by the audio and video files below it, sorted, without hidden ones."""
     found = []
@@ -59,13 +46,6 @@ def find_recordings(paths: Iterable[Path]) -> list[Path]:
 def _is_recording(file: Path, folder: Path) -> bool:
     hidden = any(part.startswith(".") for part in file.relative_to(folder).parts)
     return file.suffix.lower() in MEDIA_SUFFIXES and not hidden and file.is_file()
-
-
-def warm_up() -> None:
-    """Load the pipeline. The process that hands out the work never needs to."""
-    from prosody_core import pipeline
-
-    pipeline.warm_up()
 
 
 def map_in_workers(
@@ -81,24 +61,19 @@ def map_in_workers(
     `function` must be importable, or a `partial` of one that is. Closing the iterator kills the workers.
     """
     jobs = jobs or usable_cores()
-    idle: LifoQueue[Worker] = LifoQueue()
+    pool = WorkerPool(jobs, prepare)
 
     def attempt(item: Item) -> T | Failure:
-        worker = idle.get()
-        try:
-            worker.start()
+        with pool.borrow() as worker:
             try:
                 return worker.run(function, item, seconds=seconds)
             except Exception as error:
                 return _failure(error)
-        finally:
-            idle.put(worker)
 
     with ExitStack() as stack:
         threads = ThreadPoolExecutor(jobs)
         stack.callback(threads.shutdown, cancel_futures=True)
-        for _ in range(jobs):
-            idle.put(stack.enter_context(Worker(prepare)))
+        stack.enter_context(closing(pool))
         pending: deque[Future[T | Failure]] = deque()
         for item in items:
             pending.append(threads.submit(attempt, item))
@@ -121,26 +96,14 @@ def measure_files(
     *,
     jobs: int | None = None,
     transcripts: Iterable[str | None] | None = None,
-    detectors: "Detectors | None" = None,
-    then: "Callable[[Path, Measurement], Any] | None" = None,
+    detectors: Detectors | None = None,
     seconds: float = TIME_LIMIT_SECONDS,
-) -> Iterator[Any]:
-    """Each file's `Measurement` or `Failure`, in order. `transcripts` has one entry per path.
-
-    With `then`, the result is `then(path, measurement)`, computed in the worker. Only there does the analysis still
-    have its encoder frames.
-    """
+) -> Iterator[Measurement | Failure]:
+    """Each file's analysis and features, in order. `transcripts` has one entry per path."""
     items = ((path, None) for path in paths) if transcripts is None else zip(paths, transcripts, strict=True)
-    return map_in_workers(partial(_measure, detectors, then), items, jobs=jobs, seconds=seconds)
+    return map_in_workers(partial(_measure, detectors), items, jobs=jobs, seconds=seconds)
 
 
-def _measure(
-    detectors: "Detectors | None", then: "Callable[[Path, Measurement], Any] | None", item: tuple[Path, str | None]
-) -> Any:
-    from prosody_core.pipeline import measure
-
+def _measure(detectors: Detectors | None, item: tuple[Path, str | None]) -> Measurement:
     path, transcript = item
-    measurement = measure(path, transcript=transcript, detectors=detectors)
-    if then is not None:
-        return then(path, measurement)
-    return replace(measurement, analysis=measurement.analysis and replace(measurement.analysis, frames=None))
+    return measure(path, transcript=transcript, detectors=detectors)

@@ -1,6 +1,7 @@
 """Frozen dataclasses, NumPy arrays included, to and from plain data."""
 
 import zlib
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 import msgspec
@@ -33,8 +34,12 @@ def to_bytes(value: object, *, compression: int = 6) -> bytes:
     return zlib.compress(msgspec.msgpack.encode(value, enc_hook=_encode_numpy), compression)
 
 
-def from_bytes(data: bytes, kind: type[T]) -> T:
-    return msgspec.msgpack.decode(zlib.decompress(data), type=kind, dec_hook=_decode_numpy)
+def from_bytes(data: bytes, kind: type[T], *, upgrade: Callable[[Any], None] | None = None) -> T:
+    """`upgrade` changes the plain data of an earlier format, in place, into the present one."""
+    plain = msgspec.msgpack.decode(zlib.decompress(data))
+    if upgrade:
+        upgrade(plain)
+    return msgspec.convert(plain, kind, dec_hook=_decode_numpy)
 
 
 def to_json(value: object) -> bytes:

@@ -1,18 +1,20 @@
-"""Files on disk to finished results, on every core. Only the workers load the pipeline."""
+"""Files on disk to finished results, on every core."""
 
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from prosody_core.batch import TIME_LIMIT_SECONDS, Failure, map_in_workers, warm_up
+from prosody_core.analysis.textgrid import to_textgrid
+from prosody_core.batch import TIME_LIMIT_SECONDS, Failure, map_in_workers
+from prosody_core.detectors.classifiers import load_detectors
 from prosody_core.errors import InputError
-
-if TYPE_CHECKING:
-    from prosody_core.detectors.classifiers import Detectors
-    from prosody_core.model.model import Model
+from prosody_core.model.model import Model, default_model
+from prosody_core.pipeline import score_file, warm_up
+from prosody_core.result import Measurement, Result
+from prosody_core.versions import FEATURES_VERSION
 
 
 @dataclass(frozen=True)
@@ -45,35 +47,27 @@ def score_files(
 
 
 def _failed(failure: Failure) -> dict[str, Any]:
-    from prosody_core.result import Measurement, Result
-
     return Result(Measurement(), failure).to_dict() | {"status": "failed"}
 
 
 def _prepare(model: Path | None, detectors: Path | None) -> None:
-    _load(model, detectors)
+    _load_model(model)
+    load_detectors(detectors)
     warm_up()
 
 
 @cache
-def _load(model: Path | None, detectors: Path | None) -> "tuple[Model, Detectors | None]":
-    from prosody_core.detectors.classifiers import Detectors
-    from prosody_core.model.model import Model, default_model
-    from prosody_core.versions import FEATURES_VERSION
-
-    chosen = Model.from_json(model.read_bytes()) if model else default_model()
-    if chosen.features_version != FEATURES_VERSION:
-        raise InputError(f"{model} was fitted on another version of the analysis. Fit it again with `train`.")
-    return chosen, Detectors.from_json(detectors.read_bytes()) if detectors else None
+def _load_model(path: Path | None) -> Model:
+    model = Model.from_json(path.read_bytes()) if path else default_model()
+    if model.features_version != FEATURES_VERSION:
+        raise InputError(f"{path} was fitted on another version of the analysis. Fit it again with `train`.")
+    return model
 
 
-def _score(model_path: Path | None, detectors_path: Path | None, job: FileJob) -> dict[str, Any]:
-    from prosody_core import score_file
-
-    model, detectors = _load(model_path, detectors_path)
-    result = score_file(job.path, transcript=job.transcript, model=model, detectors=detectors)
+def _score(model: Path | None, detectors: Path | None, job: FileJob) -> dict[str, Any]:
+    result = score_file(
+        job.path, transcript=job.transcript, model=_load_model(model), detectors=load_detectors(detectors)
+    )
     if job.textgrid and result.measurement.analysis:
-        from prosody_core.analysis.textgrid import to_textgrid
-
         job.textgrid.write_text(to_textgrid(result.measurement.analysis), encoding="utf-8")
     return result.to_dict()

@@ -1,51 +1,79 @@
-"""The one path from bytes to scores, which every interface takes."""
+"""The one path from bytes to scores, which every interface takes.
 
+The codecs, Praat and the speech model are imported only when a recording arrives. A process that hands out work, or
+scores stored features, never loads them.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
-from prosody_core.analysis.acoustics import load_speech_model
-from prosody_core.analysis.analyse import analyse
-from prosody_core.analysis.types import Analysis
-from prosody_core.audio.decode import decode
-from prosody_core.errors import UnscorableError
-from prosody_core.features.extract import extract_features
+from prosody_core.analysis.types import FreshAnalysis
+from prosody_core.audio.recording import Recording
+from prosody_core.detectors.classifiers import Detectors
+from prosody_core.errors import Notice, UnscorableError
 from prosody_core.model.model import Model, default_model
 from prosody_core.model.scoring import score_features
 from prosody_core.result import Measurement, Result
 
-if TYPE_CHECKING:
-    from prosody_core.detectors.classifiers import Detectors
+Source = bytes | Path | Recording
 
 
 def warm_up() -> None:
     """Load the speech model now, fetching it if need be, so that the first recording does not wait."""
+    from prosody_core.analysis.acoustics import load_speech_model
+
     load_speech_model()
 
 
-def measure(
-    source: bytes | Path, *, transcript: str | None = None, detectors: "Detectors | None" = None
-) -> Measurement:
-    """Bad audio gives a `refusal`; any exception is a fault of ours.
+def analyse(
+    source: Source,
+    *,
+    transcript: str | None = None,
+    detectors: Detectors | None = None,
+    on_decoded: Callable[[Recording], object] | None = None,
+) -> FreshAnalysis:
+    """Raises `UnscorableError` for audio that cannot be decoded. Sound that is no answer gets a `refusal`.
 
     Praat runs in the calling process. `prosody_core.batch` gives it a time limit.
     """
+    from prosody_core.analysis.acoustics import measure_acoustics
+    from prosody_core.analysis.assembly import analyse_acoustics
+    from prosody_core.audio.decode import decode
+
+    recording = source if isinstance(source, Recording) else decode(source)
+    if on_decoded:
+        on_decoded(recording)
+    acoustics = measure_acoustics(recording)
+    analysis = analyse_acoustics(acoustics, transcript=transcript)
+    return FreshAnalysis(detectors.apply(analysis) if detectors else analysis, recording, acoustics.frames)
+
+
+def measure(
+    source: Source,
+    *,
+    transcript: str | None = None,
+    detectors: Detectors | None = None,
+    on_decoded: Callable[[Recording], object] | None = None,
+    describe_states: Callable[[FreshAnalysis], dict[str, Any]] | None = None,
+) -> Measurement:
+    """All that is stored of a recording. Bad audio gives a `refusal`; any exception is a fault of ours."""
     try:
-        recording = decode(source)
+        fresh = analyse(source, transcript=transcript, detectors=detectors, on_decoded=on_decoded)
     except UnscorableError as error:
         return Measurement(refusal=error.reason)
-    return measure_analysis(analyse(recording, transcript=transcript, detectors=detectors))
+    return replace(Measurement.of(fresh.analysis), states=describe_states(fresh) if describe_states else None)
 
 
-def measure_analysis(analysis: Analysis) -> Measurement:
-    return Measurement(analysis, extract_features(analysis) if analysis.words else None, analysis.refusal)
-
-
-def score(measurement: Measurement, model: Model | None = None) -> Result:
-    if measurement.refusal is not None:
-        return Result(measurement, measurement.refusal)
-    assert measurement.features is not None, "an analysis without words is always refused"
-    return Result(measurement, score_features(measurement.features, model or default_model()))
+def score(measurement: Measurement, model: Model | None = None, *, min_speech_seconds: float | None = None) -> Result:
+    features = measurement.features_or_refusal
+    if isinstance(features, Notice):
+        return Result(measurement, features)
+    return Result(
+        measurement, score_features(features, model or default_model(), min_speech_seconds=min_speech_seconds)
+    )
 
 
 def score_file(
@@ -53,7 +81,7 @@ def score_file(
     *,
     transcript: str | None = None,
     model: Model | None = None,
-    detectors: "Detectors | None" = None,
+    detectors: Detectors | None = None,
 ) -> Result:
     """Score one recording. `transcript` is what was said, if that is known."""
     return score(measure(Path(path), transcript=transcript, detectors=detectors), model)

@@ -5,6 +5,7 @@ from typing import Any
 
 from prosody_core.analysis.types import Analysis, Span
 from prosody_core.errors import Notice
+from prosody_core.features.extract import extract_features
 from prosody_core.features.feedback import give_feedback
 from prosody_core.features.types import Features
 from prosody_core.model.scores import Scores
@@ -20,6 +21,20 @@ class Measurement:
     analysis: Analysis | None = None
     features: Features | None = None
     refusal: Notice | None = None
+    states: dict[str, Any] | None = None
+    """The results of the optional speaker-state analyses."""
+
+    @classmethod
+    def of(cls, analysis: Analysis) -> "Measurement":
+        """From a fresh or a stored analysis: the features need no audio."""
+        features = None if analysis.mean_frame is None else extract_features(analysis)
+        return cls(analysis, features, analysis.refusal)
+
+    @property
+    def features_or_refusal(self) -> Features | Notice:
+        outcome = self.refusal or self.features
+        assert outcome is not None, "an analysis without words is always refused"
+        return outcome
 
 
 @dataclass(frozen=True)

@@ -5,4 +5,4 @@ class ScoringConfig(AppConfig):
     name = "scoring"
 
     def ready(self) -> None:
-        from scoring import checks  # noqa: F401 - registers them
+        from scoring.runtime import checks  # noqa: F401 - registers them

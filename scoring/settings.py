@@ -6,7 +6,7 @@ from ipaddress import ip_network
 from pathlib import Path
 from typing import Any
 
-from prosody_core.batch import usable_cores
+from prosody_core.worker import usable_cores
 from scoring.runtime import environment as env
 
 # Places

@@ -1,36 +1,23 @@
 """Celery tasks. None carries any state: each may be lost, repeated or run twice at once."""
 
-from functools import cache
-from typing import TYPE_CHECKING
 from uuid import UUID
 
 from django.contrib.sessions.backends.db import SessionStore
 
 from scoring.jobs import queue
+from scoring.jobs.analyser import own_analyser, warm_up_in_background
+from scoring.jobs.worker import work_once
 from scoring.records import erasure, outbox
 from scoring.runtime.celery import app
 from scoring.webhooks import sender
 
-if TYPE_CHECKING:
-    from scoring.jobs.analyser import Analyser
-
-
-@cache
-def analyser() -> "Analyser":
-    """This worker process's own."""
-    from scoring.jobs.analyser import Analyser
-
-    return Analyser()
-
 
 @app.task(acks_late=True)
 def analyse_next() -> None:
-    from scoring.jobs.worker import work_once
-
     try:
-        work_once(analyser())
+        work_once(own_analyser())
     finally:
-        analyser().warm_up_in_background()  # replaces one that was killed, before the next job needs it
+        warm_up_in_background()  # replaces a process that was killed, before the next job needs it
 
 
 @app.task

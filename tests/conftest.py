@@ -85,11 +85,10 @@ def browser():
 @pytest.fixture(scope="session")
 def analyser():
     """A real analysis process, kept warm for the whole run."""
-    from scoring.jobs.analyser import Analyser
+    from scoring.jobs.analyser import new_analyser
 
-    shared = Analyser()
-    yield shared
-    shared.process.close()
+    with new_analyser() as shared:
+        yield shared
 
 
 @pytest.fixture

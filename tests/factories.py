@@ -9,7 +9,7 @@ from django.core.files.base import ContentFile
 from prosody_core.analysis.types import Analysis, Contour, Pause, Phone, Syllable, Word
 from prosody_core.features.types import Features
 from prosody_core.model.scores import DEFAULT_SCALE, SUBSCORES, Contribution, Scores
-from prosody_core.result import Measurement
+from prosody_core.result import Measurement, Result
 from scoring.jobs import results
 from scoring.models import Rating
 from scoring.records import uploads
@@ -62,7 +62,7 @@ def make_response(platform, delivery=7.0, *, verdict=None, measurement=None, sca
     """A finished response. `verdict` is `Scores`, or a `Notice` for an unscorable one."""
     response = queue_response(platform, **fields)
     verdict = verdict or make_scores(delivery, scale=scale)
-    results.complete(response.job, measurement or make_measurement(), verdict, scale)
+    results.complete(response.job, Result(measurement or make_measurement(), verdict), scale)
     response.refresh_from_db()
     return response
 

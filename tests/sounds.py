@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from prosody_core.analysis.analyse import analyse
 from prosody_core.analysis.signal.pitch import track_pitch_and_intensity
 from prosody_core.audio.recording import SAMPLE_RATE, Recording
-from prosody_core.pipeline import measure_analysis, score
+from prosody_core.pipeline import measure, score
 
 
 def score_sound(samples, **options):
-    return score(measure_analysis(analyse(Recording(samples.astype(np.float32)), **options)))
+    return score(measure(Recording(samples.astype(np.float32)), **options))
 
 
 def seconds(samples, start, end):

@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 from sklearn.linear_model import LinearRegression
 
-from benchmarks.accuracy.bench import Bench, Table, score_heard, values
+from benchmarks.accuracy.bench import Bench, Table, score_acoustics, values
 from prosody_core.evaluation.statistics import (
     pearson,
     quadratic_kappa,
@@ -21,8 +21,8 @@ from prosody_core.training.corpus import RatedClip
 
 
 def _without_and_with_text(cache: AcousticsCache, clip: RatedClip) -> tuple[Result, Result]:
-    heard = cache.file(clip.path)
-    return score_heard(heard), score_heard(heard, clip.text)
+    acoustics = cache.file(clip.path)
+    return score_acoustics(acoustics), score_acoustics(acoustics, clip.text)
 
 
 def agreement(bench: Bench) -> Table:

@@ -1,7 +1,7 @@
 """What every section needs: the corpora, and the product's own path from sound to result."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -9,10 +9,10 @@ from typing import TypeVar
 import numpy as np
 
 from prosody_core.analysis.acoustics import Acoustics
-from prosody_core.analysis.analyse import interpret
-from prosody_core.pipeline import measure_analysis, score
+from prosody_core.analysis.assembly import analyse_acoustics
+from prosody_core.pipeline import score
 from prosody_core.ratings.tables import Row, read_table
-from prosody_core.result import Result
+from prosody_core.result import Measurement, Result
 from prosody_core.training.acoustics_cache import AcousticsCache
 from prosody_core.training.corpus import RatedClip, read_split
 from prosody_core.training.parallel import map_all
@@ -43,13 +43,12 @@ class Bench:
         return self.map(score_path, paths)
 
 
-def score_heard(heard: Acoustics, transcript: str | None = None) -> Result:
-    measurement = measure_analysis(interpret(heard, transcript=transcript))
-    return score(replace(measurement, analysis=replace(measurement.analysis, frames=None)))
+def score_acoustics(acoustics: Acoustics, transcript: str | None = None) -> Result:
+    return score(Measurement.of(analyse_acoustics(acoustics, transcript=transcript)))
 
 
 def score_path(cache: AcousticsCache, path: Path) -> Result:
-    return score_heard(cache.file(path))
+    return score_acoustics(cache.file(path))
 
 
 def values(results: Sequence[Result], name: str = "delivery") -> np.ndarray:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.accuracy.bench import Bench, Table, score_heard, values
+from benchmarks.accuracy.bench import Bench, Table, score_acoustics, values
 from prosody_core.audio.decode import decode
 from prosody_core.audio.recording import SAMPLE_RATE
 from prosody_core.result import Result
@@ -28,7 +28,7 @@ CHANGES: dict[str, Callable[[np.ndarray, np.random.Generator], np.ndarray]] = {
 
 def _changed(cache: AcousticsCache, item: tuple[str, Path]) -> Result:
     change, path = item
-    return score_heard(cache.sound(f"{change} {path.name}", lambda rng: CHANGES[change](decode(path).samples, rng)))
+    return score_acoustics(cache.sound(f"{change} {path.name}", lambda rng: CHANGES[change](decode(path).samples, rng)))
 
 
 def invariance(bench: Bench) -> Table:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.accuracy.bench import Bench, Table, held_out, score_heard, score_path
+from benchmarks.accuracy.bench import Bench, Table, held_out, score_acoustics, score_path
 from prosody_core.audio.decode import decode
 from prosody_core.audio.recording import SAMPLE_RATE
 from prosody_core.result import Result
@@ -15,7 +15,7 @@ from prosody_core.training.non_speech import SOUNDS, non_speech
 
 
 def _synthetic(cache: AcousticsCache, item: tuple[str, int]) -> Result:
-    return score_heard(cache.sound(f"check {item}", lambda rng: non_speech(item[0], rng, seconds=15)))
+    return score_acoustics(cache.sound(f"check {item}", lambda rng: non_speech(item[0], rng, seconds=15)))
 
 
 def _looped(cache: AcousticsCache, path: Path) -> Result:
@@ -24,11 +24,11 @@ def _looped(cache: AcousticsCache, path: Path) -> Result:
     def loop(rng: np.random.Generator) -> np.ndarray:
         return np.tile(decode(path).samples[start : start + round(rng.uniform(0.3, 1) * SAMPLE_RATE)], 20)
 
-    return score_heard(cache.sound(f"looped {path.name}", loop))
+    return score_acoustics(cache.sound(f"looped {path.name}", loop))
 
 
 def _joined(cache: AcousticsCache, paths: list[Path]) -> Result:
-    return score_heard(
+    return score_acoustics(
         cache.sound(
             f"joined {[path.name for path in paths]}", lambda _: np.hstack([decode(path).samples for path in paths])
         )

@@ -5,7 +5,7 @@ from itertools import groupby
 
 import numpy as np
 
-from benchmarks.accuracy.bench import Bench, Table, score_heard, score_path, values
+from benchmarks.accuracy.bench import Bench, Table, score_acoustics, score_path, values
 from prosody_core.audio.decode import decode
 from prosody_core.audio.recording import SAMPLE_RATE
 from prosody_core.model.scores import SUBSCORES
@@ -40,11 +40,11 @@ def _before_and_after(change: str, cache: AcousticsCache, source) -> tuple[Resul
     if isinstance(source, list):
         parts = [(clip, score_path(cache, clip.path).measurement.analysis) for clip in source]
         name, samples = f"{source[0].path.name} and on", join_clips(parts, np.random.default_rng(0))
-        before = score_heard(cache.sound(name, lambda _: samples))
+        before = score_acoustics(cache.sound(name, lambda _: samples))
     else:
         name, samples, before = source.name, decode(source).samples, score_path(cache, source)
     altered = cache.sound(f"{change} {name}", partial(CHANGES[change], samples, before.measurement.analysis))
-    return before, score_heard(altered)
+    return before, score_acoustics(altered)
 
 
 def _moves(bench: Bench, change: str, sources: list) -> dict[str, np.ndarray]:

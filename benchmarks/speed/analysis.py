@@ -8,7 +8,7 @@ from benchmarks.clips import joined_wav
 from benchmarks.servers import family
 from benchmarks.speed.bench import Bench, require_scored, timed
 from benchmarks.speed.command_line import SHORT_SECONDS
-from prosody_core.batch import warm_up
+from prosody_core.pipeline import warm_up
 from prosody_core.worker import Worker
 
 SHORT_CLIPS = 16

@@ -48,13 +48,13 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def listen(recording: Recording) -> Acoustics:
+def measure_acoustics(recording: Recording) -> Acoustics:
     # On more threads sums would be ordered differently, and the other workers would lose their cores.
     with _thread_pools().limit(limits=1):
-        return _listen(recording)
+        return _measure(recording)
 
 
-def _listen(recording: Recording) -> Acoustics:
+def _measure(recording: Recording) -> Acoustics:
     signal = measure_signal(recording.samples)
     copies = find_copied_sound(signal)
     # What comes before a copy is then heard just as it would be without it.

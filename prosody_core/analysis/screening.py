@@ -8,7 +8,7 @@ import numpy as np
 from prosody_core.analysis.acoustics import Acoustics
 from prosody_core.analysis.signal.windows import SPEECH_DB
 from prosody_core.analysis.speakers.voices import distance_between_voices
-from prosody_core.analysis.types import Analysis
+from prosody_core.analysis.types import Analysis, RecognitionConfidence, SuppliedTextFit
 from prosody_core.errors import Notice
 from prosody_core.text.transcript import Token
 
@@ -45,11 +45,11 @@ _FASTEST_WORDS_PER_SECOND = 8
 _TWO_VOICES = 0.85
 
 
-def screen(analysis: Analysis, heard: Acoustics) -> Analysis:
+def screen(analysis: Analysis, acoustics: Acoustics) -> Analysis:
     analysis = replace(analysis, snr_db=_signal_to_noise(analysis))
-    refusal = _refusal(analysis, heard)
+    refusal = _refusal(analysis, acoustics)
     return replace(
-        analysis, refusal=refusal, flags=analysis.flags + (() if refusal else tuple(_doubts(analysis, heard)))
+        analysis, refusal=refusal, flags=analysis.flags + (() if refusal else tuple(_doubts(analysis, acoustics)))
     )
 
 
@@ -58,38 +58,35 @@ def could_have_been_said(tokens: Sequence[Token], analysis: Analysis) -> bool:
     return 0 < len(tokens) <= 10 + _FASTEST_WORDS_PER_SECOND * analysis.speech_seconds
 
 
-def transcript_fits(evidence: dict[str, float]) -> bool:
+def transcript_fits(fit: SuppliedTextFit) -> bool:
     """Set so that 1% of learners' true texts are turned down."""
-    return (
-        evidence["supplied_fit"] + 3 * evidence["supplied_phone_agreement"] + 2 * evidence["supplied_words_found"]
-        > 0.75
-    )
+    return fit.fit + 3 * fit.phone_agreement + 2 * fit.words_found > 0.75
 
 
-def _refusal(analysis: Analysis, heard: Acoustics) -> Notice | None:
-    evidence = analysis.evidence
-    if not analysis.words:
-        loudest = analysis.intensity.values.max(initial=-np.inf) - 20 * np.log10(heard.gain)
+def _refusal(analysis: Analysis, acoustics: Acoustics) -> Notice | None:
+    confidence = analysis.confidence
+    if confidence is None:
+        loudest = analysis.intensity.values.max(initial=-np.inf) - 20 * np.log10(acoustics.gain)
         return SILENT if loudest < _SILENT_BELOW_DB else NOT_SPEECH
-    if evidence["sharpness"] < _LEAST_SHARPNESS:
+    if confidence.sharpness < _LEAST_SHARPNESS:
         return NOT_SPEECH
     if _is_looped(analysis):
         return LOOPED
     # Whisper often names an accent's language. That alone refuses nobody: the words must fail as English too.
-    words_fail = evidence["fit"] < -1.2 or evidence["unknown_share"] > 0.25 or evidence["token_log_probability"] < -0.6
+    words_fail = confidence.fit < -1.2 or confidence.unknown_share > 0.25 or confidence.token_log_probability < -0.6
     seconds = analysis.speech_seconds
-    if words_fail and _foreignness(evidence) > _PLAINLY_FOREIGN + _BENEFIT_OF_THE_DOUBT * min(1, 2.5 / seconds):
+    if words_fail and _foreignness(confidence) > _PLAINLY_FOREIGN + _BENEFIT_OF_THE_DOUBT * min(1, 2.5 / seconds):
         return NOT_ENGLISH
     # The recogniser often fails on one accented sentence, but not on several seconds of clear phones.
-    garbled = evidence["unclear_share"] > 0.8 or evidence["token_log_probability"] + evidence["fit"] < -3.8
-    if garbled and (evidence["sharpness"] < 0.45 or seconds > 6):
+    garbled = confidence.unclear_share > 0.8 or confidence.token_log_probability + confidence.fit < -3.8
+    if garbled and (confidence.sharpness < 0.45 or seconds > 6):
         return UNINTELLIGIBLE
     return None
 
 
-def _foreignness(evidence: dict[str, float]) -> float:
+def _foreignness(confidence: RecognitionConfidence) -> float:
     """Weights from a logistic regression of German against learners' English."""
-    return -evidence["english_log_odds"] + 0.55 * evidence["rival_language"] - 0.6 * evidence["fit"]
+    return -confidence.english_log_odds + 0.55 * confidence.rival_language - 0.6 * confidence.fit
 
 
 def _is_looped(analysis: Analysis) -> bool:
@@ -101,19 +98,20 @@ def _is_looped(analysis: Analysis) -> bool:
     return copied > original / 2 and original < _LONGEST_LOOP_SECONDS
 
 
-def _doubts(analysis: Analysis, heard: Acoustics) -> Iterator[Notice]:
-    yield from heard.flags
-    if heard.clipped_share > _CLIPPED_SHARE:
+def _doubts(analysis: Analysis, acoustics: Acoustics) -> Iterator[Notice]:
+    assert analysis.confidence is not None
+    yield from acoustics.flags
+    if acoustics.clipped_share > _CLIPPED_SHARE:
         yield CLIPPING
     if analysis.snr_db is not None and analysis.snr_db < _HEAVY_NOISE_SNR_DB:
         yield HEAVY_NOISE
     if sum(copy.duration for copy in analysis.copies) > 1.5:
         yield REPEATED_PASSAGE
-    if (distance_between_voices(analysis) or 0) > _TWO_VOICES:
+    if (distance_between_voices(analysis, acoustics.frames) or 0) > _TWO_VOICES:
         yield SECOND_VOICE
-    if _foreignness(analysis.evidence) > _PERHAPS_FOREIGN:
+    if _foreignness(analysis.confidence) > _PERHAPS_FOREIGN:
         yield DOUBTFUL_LANGUAGE
-    if analysis.evidence["unclear_share"] > 0.25:
+    if analysis.confidence.unclear_share > 0.25:
         yield UNCLEAR_SPEECH
 
 

@@ -1,12 +1,14 @@
 """What the analysis finds. Times are seconds in the uploaded recording."""
 
-from dataclasses import dataclass, field, replace
-from typing import Literal
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
 
 from prosody_core import codec
+from prosody_core.audio.recording import Recording
 from prosody_core.errors import Notice
+from prosody_core.speech.phones import is_vowel
 from prosody_core.versions import ANALYSIS_VERSION
 
 SILENCE_SECONDS = 0.15
@@ -48,7 +50,7 @@ class Phone(Span):
 
     @property
     def is_vowel(self) -> bool:
-        return self.symbol[-1].isdigit()
+        return is_vowel(self.symbol)
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,56 @@ class Pause(Span):
 class Disfluency(Span):
     kind: Literal["filled_pause", "repeat"]
     """A repeat spans the first, abandoned saying of the words."""
+
+
+@dataclass(frozen=True)
+class SuppliedTextFit:
+    """How well a text that the caller sent matches the recording."""
+
+    words_found: float
+    """The share of its words that the sound bears out."""
+    word_agreement: float
+    phone_agreement: float
+    """How alike it is to the recognised text, from 0 to 1, in words and in their phones."""
+    unclear_share: float
+    fit: float
+    native_fit: float
+    misfit_share: float
+    """These four are as in `RecognitionConfidence`, for the supplied words."""
+
+
+@dataclass(frozen=True)
+class RecognitionConfidence:
+    """How sure the recogniser and the aligner were. Each is a mean, so none moves with the recording's length."""
+
+    token_log_probability: float
+    token_probability: float
+    doubtful_tokens: float
+    """The share of the recogniser's tokens that it was unsure of."""
+    english_log_odds: float
+    rival_language: float
+    """The probability of the likeliest other language."""
+    unclear_share: float
+    """The share of the speech that matched no word."""
+    unknown_share: float
+    """The share of the phones that are in words which the dictionary lacks."""
+    fit: float
+    fit_by_time: float
+    """The mean `Phone.fit`, by phone and weighted by duration."""
+    native_fit: float
+    native_fit_by_time: float
+    """The same, by the phone model of native speech."""
+    misfit_share: float
+    """The share of the phones that fit the native model badly."""
+    sharpness: float
+    native_sharpness: float
+    """The mean probability of the likeliest phone, whatever the words are, by each phone model."""
+    supplied: SuppliedTextFit | None = None
+
+
+def semitones(hertz: np.ndarray) -> np.ndarray:
+    """Semitones above 100 Hz. NaN stays NaN."""
+    return 12 * np.log2(hertz / 100)
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,6 +157,8 @@ class EncoderFrames:
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
+    """What is stored of a recording. It holds all that the features need."""
+
     duration: float
     pitch: Contour
     """Hertz; NaN where unvoiced."""
@@ -118,15 +172,15 @@ class Analysis:
     transcript: str = ""
     """As recognised or as supplied, with its punctuation."""
     snr_db: float | None = None
-    evidence: dict[str, float] = field(default_factory=dict)
-    """The recogniser's and the aligner's measures of their own certainty."""
+    confidence: RecognitionConfidence | None = None
+    """None where there are no words."""
     copies: tuple[Span, ...] = ()
     """Stretches that duplicate an earlier one, and are left out of the features."""
     flags: tuple[Notice, ...] = ()
     refusal: Notice | None = None
     """Why this is not an answer that can be scored."""
-    frames: EncoderFrames | None = None
-    """Too large to store: None after `from_bytes`."""
+    mean_frame: np.ndarray | None = None
+    """The encoder's mean frame over the speech that counts, float16. None without words, and in version 1."""
     version: int = ANALYSIS_VERSION
 
     @property
@@ -158,8 +212,24 @@ class Analysis:
         return tuple(map(Span, starts, ends))
 
     def to_bytes(self) -> bytes:
-        return codec.to_bytes(replace(self, frames=None))
+        return codec.to_bytes(self)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Analysis":
-        return codec.from_bytes(data, cls)
+        return codec.from_bytes(data, cls, upgrade=_from_version_1)
+
+
+def _from_version_1(stored: dict[str, Any]) -> None:
+    """Version 1 kept the confidence as one flat dictionary."""
+    if flat := stored.get("evidence"):
+        supplied = {name.removeprefix("supplied_"): flat[name] for name in flat if name.startswith("supplied_")}
+        stored["confidence"] = flat | {"supplied": supplied or None}
+
+
+@dataclass(frozen=True, eq=False)
+class FreshAnalysis:
+    """An analysis with what is too large to store. It exists only in the process that made it."""
+
+    analysis: Analysis
+    recording: Recording
+    frames: EncoderFrames

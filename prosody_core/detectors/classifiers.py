@@ -1,6 +1,8 @@
 """Stress and tone classifiers fitted on a ToBI corpus, which replace the built-in rules (chapter 25 of the paper)."""
 
 from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
 from typing import Any, cast
 
 import msgspec
@@ -58,7 +60,7 @@ class Detectors:
         return replace(analysis, syllables=tuple(syllables))
 
     def label(self, rows: np.ndarray, word_ends: np.ndarray) -> tuple[list[bool], list[str]]:
-        """From left to right, as each decision is evidence for the next."""
+        """From left to right, as each decision informs the next."""
         stresses: list[bool] = []
         tones: list[str] = []
         for row, is_word_end in zip(rows, word_ends, strict=True):
@@ -71,6 +73,12 @@ class Detectors:
         """Whether a phrase ends, then how: doubt between two tones is no reason to hear none."""
         chances = _chances(self.tone, inputs)
         return NO_TONE if chances.pop(NO_TONE, 0) >= 0.5 else max(chances, key=chances.__getitem__, default=NO_TONE)
+
+
+@cache
+def load_detectors(path: Path | str | None) -> Detectors | None:
+    """The detectors in a file, read once for each process. None where no file is named."""
+    return Detectors.from_json(Path(path).read_bytes()) if path else None
 
 
 def _chances(forest: Forest, inputs: np.ndarray) -> dict[str, float]:

@@ -5,7 +5,6 @@ import zlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -15,9 +14,6 @@ from prosody_core.errors import Notice
 from prosody_core.features.types import Features
 from prosody_core.ratings.folders import Clip
 from prosody_core.versions import ANALYSIS_VERSION, FEATURES_VERSION
-
-if TYPE_CHECKING:
-    from prosody_core.result import Measurement
 
 
 class FeatureCache:
@@ -58,19 +54,14 @@ def measure_clips(
     entries = [store.entry(clip.path, text) for clip, text in zip(clips, transcripts, strict=True)] if store else []
     known = {index: found for index, entry in enumerate(entries) if store and (found := store.read(entry))}
     missing = [index for index in range(len(clips)) if index not in known]
-    outcomes = measure_files(
+    measurements = measure_files(
         [clips[index].path for index in missing],
         transcripts=[transcripts[index] for index in missing],
         jobs=jobs,
-        then=_features_or_refusal,
     )
-    for index, outcome in zip(missing, outcomes, strict=True):
-        known[index] = outcome
+    for index, measured in zip(missing, measurements, strict=True):
+        known[index] = outcome = measured if isinstance(measured, Failure) else measured.features_or_refusal
         if store and not isinstance(outcome, Failure):
             store.write(entries[index], outcome)
         on_progress(len(known), len(clips))
     return [known[index] for index in range(len(clips))]
-
-
-def _features_or_refusal(_path: Path, measurement: "Measurement") -> Features | Notice | None:
-    return measurement.refusal or measurement.features

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from prosody_core.analysis.signal.copies import are_copied
+from prosody_core.analysis.spans import are_inside, copied_stretches, middles
 from prosody_core.analysis.types import Analysis, Span
 
 S = TypeVar("S", bound=Span)
@@ -16,34 +16,24 @@ S = TypeVar("S", bound=Span)
 def without_copies(analysis: Analysis) -> Analysis:
     """Copied words go, with the pause that leads up to each stretch of them, and later times close up."""
     words = analysis.words
-    copied = are_copied([(word.start + word.end) / 2 for word in words], analysis.copies)
-    if not any(copied) or all(copied):
+    dropped = copied_stretches(words, analysis.copies)
+    if not dropped:
         return analysis
-    cuts = np.array(
-        [(words[index - 1].end if index else 0, word.end) for index, word in enumerate(words) if copied[index]]
-    )
-    removed = np.r_[0, np.cumsum(cuts[:, 1] - cuts[:, 0])]
-    new_index = np.cumsum(np.logical_not(copied)) - 1
-
-    dropped = [Span(start, end) for start, end in cuts]
+    cut_ends = [span.end for span in dropped]
+    removed = np.cumsum([0, *(span.duration for span in dropped)])
 
     def survives(times: Sequence[float] | np.ndarray) -> np.ndarray:
-        return ~are_copied(times, dropped)
+        return ~are_inside(times, dropped)
+
+    new_index = np.cumsum(survives(middles(words))) - 1
 
     def moved(span: S, **changes: object) -> S:
-        shift = float(removed[np.searchsorted(cuts[:, 1], span.start + 1e-6)])
+        shift = float(removed[np.searchsorted(cut_ends, span.start + 1e-6)])
         return replace(span, start=round(span.start - shift, 2), end=round(span.end - shift, 2), **changes)
 
     def kept(spans: tuple[S, ...]) -> list[S]:
-        return list(compress(spans, survives([(span.start + span.end) / 2 for span in spans])))
+        return list(compress(spans, survives(middles(spans))))
 
-    frames = analysis.frames
-    if frames is not None:
-        wanted = survives(frames.times + 1e-6)
-        times = frames.times[wanted]
-        frames = replace(
-            frames, times=times - removed[np.searchsorted(cuts[:, 1], times + 1e-6)], vectors=frames.vectors[wanted]
-        )
     return replace(
         analysis,
         words=tuple(map(moved, kept(words))),
@@ -57,5 +47,4 @@ def without_copies(analysis: Analysis) -> Analysis:
         pitch=replace(analysis.pitch, values=analysis.pitch.values[survives(analysis.pitch.times)]),
         intensity=replace(analysis.intensity, values=analysis.intensity.values[survives(analysis.intensity.times)]),
         copies=(),
-        frames=frames,
     )

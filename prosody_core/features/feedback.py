@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from prosody_core.analysis.types import UNCLEAR, Analysis, Span
-from prosody_core.features.observations import semitones
+from prosody_core.features.observations import voiced_semitones
 from prosody_core.features.summaries import npvi
 
 MOST_REMARKS = 5
@@ -112,7 +112,7 @@ def _clusters(analysis: Analysis, kind: str, code: str, things: str, advice: str
 
 def _flat_pitch(analysis: Analysis) -> Iterator[Feedback]:
     for chunk in _full_stretches(analysis, analysis.chunks):
-        pitch = semitones(analysis.pitch.between(chunk.start, chunk.end))
+        pitch = voiced_semitones(analysis.pitch.between(chunk.start, chunk.end))
         if len(pitch) >= _FEWEST_VOICED_FRAMES and np.ptp(np.percentile(pitch, (5, 95))) < _FLAT_SEMITONES:
             message = f"Your pitch hardly moves {_times(chunk)}. Let it rise and fall on the important words."
             yield _remark(chunk, "flat_pitch", message)

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from prosody_core.analysis.types import LONG_PAUSE_SECONDS, SILENCE_SECONDS, UNCLEAR, Analysis, Span, Tone
+from prosody_core.analysis.types import LONG_PAUSE_SECONDS, SILENCE_SECONDS, UNCLEAR, Analysis, Span, Tone, semitones
 from prosody_core.features.native_timing import native_seconds
 from prosody_core.text.function_words import FUNCTION_WORDS
 
@@ -18,10 +18,8 @@ _FEWEST_VOWEL_FRAMES = 3
 _SHORTEST_SECONDS = 0.01
 
 
-def semitones(hertz: np.ndarray) -> np.ndarray:
-    """Above 100 Hz, for the voiced frames only."""
-    voiced = hertz[hertz > 0].astype(float)
-    return 12 * np.log2(voiced / 100)
+def voiced_semitones(hertz: np.ndarray) -> np.ndarray:
+    return semitones(hertz[hertz > 0].astype(float))
 
 
 def _durations(spans: Iterable[Span]) -> np.ndarray:
@@ -136,7 +134,7 @@ class Observations:
         return [self._semitones(syllable.nucleus) for syllable in self._analysis.syllables]
 
     def _semitones(self, span: Span) -> np.ndarray:
-        return semitones(self._analysis.pitch.between(span.start, span.end))
+        return voiced_semitones(self._analysis.pitch.between(span.start, span.end))
 
 
 def _glide(frames: np.ndarray) -> float:

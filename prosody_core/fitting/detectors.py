@@ -12,6 +12,7 @@ from prosody_core.batch import find_recordings
 from prosody_core.detectors.classifiers import STRESSED, UNSTRESSED, Detectors
 from prosody_core.detectors.context import NO_TONE, TONES, describe_history, describe_syllables, ends_word
 from prosody_core.errors import InputError, ProsodyError
+from prosody_core.pipeline import analyse
 from prosody_core.trees import Forest
 
 FOLDS = 5
@@ -47,8 +48,6 @@ def find_annotated(folder: Path) -> dict[Path, Path | None]:
 
 def load_example(files: tuple[Path, Path | None]) -> Example | str:
     """From a TextGrid and its recording, or a sentence saying why not. Runs Praat, so belongs in a worker."""
-    from prosody_core.analysis.analyse import analyse
-    from prosody_core.audio.decode import decode
     from prosody_core.fitting.tobi import read_annotation, transfer_labels
 
     grid, audio = files
@@ -56,7 +55,7 @@ def load_example(files: tuple[Path, Path | None]) -> Example | str:
         return "There is no recording of the same name beside it."
     try:
         annotation = read_annotation(grid)
-        return Example.of(transfer_labels(annotation, analyse(decode(audio), transcript=annotation.transcript)))
+        return Example.of(transfer_labels(annotation, analyse(audio, transcript=annotation.transcript).analysis))
     except ProsodyError as error:
         return str(error)
 

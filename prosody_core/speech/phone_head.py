@@ -1,6 +1,7 @@
 """A small network on the encoder's frames that says, every 10 ms, which phone is being spoken."""
 
 from dataclasses import dataclass
+from functools import cache
 from importlib.resources import files
 
 import numpy as np
@@ -23,11 +24,20 @@ class PhoneScores:
     """Fitted on native speech only, and so the one to compare with."""
 
 
+@cache
+def _load_weights() -> dict[str, np.ndarray]:
+    stored = load((files("prosody_core") / "data" / WEIGHTS_FILE).read_bytes())
+    return {name: value.astype(np.float32) for name, value in stored.items()}
+
+
+def log_priors() -> np.ndarray:
+    """The log of each class's share of the training steps."""
+    return _load_weights()["log_priors"]
+
+
 class PhoneHead:
     def __init__(self) -> None:
-        stored = load((files("prosody_core") / "data" / WEIGHTS_FILE).read_bytes())
-        self._weights = {name: value.astype(np.float32) for name, value in stored.items()}
-        self.log_priors = self._weights["log_priors"]
+        self._weights = _load_weights()
 
     def classify(self, layers: np.ndarray) -> PhoneScores:
         hidden = np.maximum(self._linear(layers[:, :INPUT_LAYERS].reshape(len(layers), -1), "project"), 0)

@@ -13,6 +13,11 @@ CLASSES = 1 + PARTS * len(PHONES)
 _INDEX = {phone: index for index, phone in enumerate(PHONES)}
 
 
+def is_vowel(symbol: str) -> bool:
+    """A vowel's symbol ends in its stress digit."""
+    return symbol[-1].isdigit()
+
+
 def phone_index(symbol: str) -> int:
     """Its place in `PHONES`, whatever its stress digit."""
     return _INDEX[symbol.rstrip("012")]

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from prosody_core.batch import Failure, map_in_workers
 from prosody_core.errors import InputError, UnscorableError
+from prosody_core.pipeline import analyse
 from prosody_core.ratings.columns import SPEAKER_ALIASES
 from prosody_core.ratings.tables import Row, column_name, identity, read_table
 from prosody_core.states.classifier import Cues
@@ -93,20 +94,18 @@ def gather_examples(
 
 
 def _cues_of_file(clips: list[Clip]) -> list[Cues | str]:
-    from prosody_core.analysis.analyse import analyse
-    from prosody_core.audio.decode import decode
     from prosody_core.states.cues import cues_of_span
     from prosody_core.states.utterances import split_utterances
 
     try:
-        recording = decode(clips[0].file)
+        fresh = analyse(clips[0].file)
     except UnscorableError as error:
         return [str(error)] * len(clips)
-    utterances = split_utterances(analyse(recording))
+    utterances = split_utterances(fresh.analysis)
     return [
-        f"it ends after the recording's {recording.duration:.1f} s; times are in seconds"
-        if clip.span and clip.span[1] > recording.duration + END_TOLERANCE_SECONDS
-        else cues_of_span(utterances, recording, clip.span, text=clip.text, role=clip.role) or "no speech was found"
+        f"it ends after the recording's {fresh.recording.duration:.1f} s; times are in seconds"
+        if clip.span and clip.span[1] > fresh.recording.duration + END_TOLERANCE_SECONDS
+        else cues_of_span(utterances, fresh, clip.span, text=clip.text, role=clip.role) or "no speech was found"
         for clip in clips
     ]
 

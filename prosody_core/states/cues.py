@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from prosody_core.audio.recording import Recording
+from prosody_core.analysis.types import EncoderFrames, FreshAnalysis
 from prosody_core.states import momel
 from prosody_core.states.classifier import Cues
 from prosody_core.states.intsint import code_targets
@@ -20,24 +20,26 @@ EDGE_SECONDS = 0.4
 SECONDS_BEFORE_END = (0.03, 0.08, 0.15, 0.25, 0.35, 0.5)
 
 
-def gather_cues(utterance: Utterance, measures: dict[str, float], *, text: str = "", role: str = "") -> Cues:
+def gather_cues(
+    utterance: Utterance, measures: dict[str, float], frames: EncoderFrames, *, text: str = "", role: str = ""
+) -> Cues:
     """`text` stands in for the recognised words."""
     marks = _tone_marks(utterance) | _word_marks(text or utterance.text)
     if role:
         marks.add(f"context:role={role.casefold()}")
-    return Cues(measures | _shape(utterance), frozenset(marks), _pooled_frames(utterance))
+    return Cues(measures | _shape(utterance), frozenset(marks), _pooled_frames(utterance, frames))
 
 
 def cues_of_span(
-    utterances: Sequence[Utterance], recording: Recording, span: tuple[float, float] | None, *, text: str, role: str
+    utterances: Sequence[Utterance], fresh: FreshAnalysis, span: tuple[float, float] | None, *, text: str, role: str
 ) -> Cues | None:
     """The cues of the speech within `span`, or within the whole recording; None if there is none."""
-    start, end = span or (0, recording.duration)
-    heard = [one for one in utterances if one.end > start and one.start < end]
-    if not heard:
+    start, end = span or (0, fresh.recording.duration)
+    inside = [one for one in utterances if one.end > start and one.start < end]
+    if not inside:
         return None
-    utterance = Utterance(max(start, heard[0].start), min(end, heard[-1].end), heard[0].analysis)
-    return gather_cues(utterance, measure_utterance(utterance, recording), text=text, role=role)
+    utterance = Utterance(max(start, inside[0].start), min(end, inside[-1].end), inside[0].analysis)
+    return gather_cues(utterance, measure_utterance(utterance, fresh.recording), fresh.frames, text=text, role=role)
 
 
 def _shape(utterance: Utterance) -> dict[str, float]:
@@ -79,11 +81,8 @@ def _word_marks(text: str) -> set[str]:
     return {f"lexical:{gram}" for gram in (*words, *map(" ".join, pairwise(["^", *words, "$"])))}
 
 
-def _pooled_frames(utterance: Utterance) -> np.ndarray:
+def _pooled_frames(utterance: Utterance, frames: EncoderFrames) -> np.ndarray:
     """Each layer's mean and standard deviation over time."""
-    frames = utterance.analysis.frames
-    if frames is None:
-        return np.empty(0, np.float32)
     vectors = frames.between(utterance.start, utterance.end)[:, :ENCODER_LAYERS].astype(np.float32)
     if len(vectors) == 0:
         return np.empty(0, np.float32)

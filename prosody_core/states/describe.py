@@ -6,10 +6,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from prosody_core.analysis.types import Analysis, Span
-from prosody_core.audio.decode import decode
-from prosody_core.audio.recording import Recording
+from prosody_core.analysis.types import FreshAnalysis, Span
 from prosody_core.errors import InputError
+from prosody_core.pipeline import analyse
 from prosody_core.states import ANALYSES, momel, wording
 from prosody_core.states.classifier import Classifier, Cues
 from prosody_core.states.cues import gather_cues
@@ -31,19 +30,19 @@ def analyse_file(
 ) -> dict[str, Any]:
     """Runs the named analyses and every one of `classifiers`. Raises `UnscorableError` for undecodable audio."""
     names = [*names, *(classifier.name for classifier in classifiers)]
-    analysis, recording = _listen(source, transcript)
-    return describe_states(analysis, recording, names, classifiers, allow_restricted=True, baseline=baseline, role=role)
+    fresh = _analyse(source, transcript)
+    return describe_states(fresh, names, classifiers, allow_restricted=True, baseline=baseline, role=role)
 
 
 def baseline_of(source: str | Path | bytes) -> list[Cues]:
     """One recording's contribution to a speaker's baseline."""
-    analysis, recording = _listen(source, None)
-    return [gather_cues(one, measure_utterance(one, recording)) for one in split_utterances(analysis)]
+    fresh = _analyse(source, None)
+    utterances = split_utterances(fresh.analysis)
+    return [gather_cues(one, measure_utterance(one, fresh.recording), fresh.frames) for one in utterances]
 
 
 def describe_states(
-    analysis: Analysis,
-    recording: Recording,
+    fresh: FreshAnalysis,
     names: Collection[str],
     classifiers: Sequence[Classifier] = (),
     *,
@@ -51,21 +50,19 @@ def describe_states(
     baseline: Sequence[Cues] = (),
     role: str = "",
 ) -> dict[str, Any]:
-    """`names` are from `ANALYSES` and `classifiers`. `analysis` must be fresh: a stored one has no encoder frames."""
+    """`names` are from `ANALYSES` and `classifiers`."""
     chosen = [classifier for classifier in classifiers if classifier.name in names]
     if unknown := sorted(set(names) - set(ANALYSES) - {classifier.name for classifier in chosen}):
         raise InputError(f"There is no analysis called {unknown[0]!r}; choose from {', '.join(ANALYSES)}.")
-    utterances = split_utterances(analysis)
+    utterances = split_utterances(fresh.analysis)
     for classifier in chosen:
         if classifier.restricted and not allow_restricted:
             raise InputError(f"{classifier.name} may infer emotion or certainty, and such models are switched off.")
-        if classifier.alone.layout.encoder_width and analysis.frames is None:
-            raise InputError(f"{classifier.name} needs encoder frames, which a stored analysis does not have.")
 
     entries: list[dict[str, Any]] = [{"start": one.start, "end": one.end, "text": one.text} for one in utterances]
     cues = []
     for utterance, entry in zip(utterances, entries, strict=True):
-        measures = measure_utterance(utterance, recording) if chosen or "features" in names else {}
+        measures = measure_utterance(utterance, fresh.recording) if chosen or "features" in names else {}
         if "mood" in names:
             entry["mood"], entry["question_form"] = find_mood(utterance)
         if "intonation" in names:
@@ -75,7 +72,7 @@ def describe_states(
         if "features" in names:
             entry["features"] = measures
         if chosen:
-            cues.append(gather_cues(utterance, measures, role=role))
+            cues.append(gather_cues(utterance, measures, fresh.frames, role=role))
     for classifier in chosen:
         for entry, prediction in zip(entries, classifier.predict(cues, baseline), strict=True):
             entry.setdefault("predictions", {})[classifier.name] = prediction
@@ -98,11 +95,8 @@ def table_rows(described: dict[str, Any]) -> list[dict[str, Any]]:
     return rows
 
 
-def _listen(source: str | Path | bytes, transcript: str | None) -> tuple[Analysis, Recording]:
-    from prosody_core.analysis.analyse import analyse
-
-    recording = decode(source if isinstance(source, bytes) else Path(source))
-    return analyse(recording, transcript=transcript), recording
+def _analyse(source: str | Path | bytes, transcript: str | None) -> FreshAnalysis:
+    return analyse(source if isinstance(source, bytes) else Path(source), transcript=transcript)
 
 
 def _intonation(utterance: Utterance) -> dict[str, Any] | None:

@@ -7,8 +7,8 @@ import numpy as np
 import parselmouth
 from parselmouth.praat import call
 
-from prosody_core.analysis.signal.pitch import find_runs
-from prosody_core.analysis.types import Contour
+from prosody_core.analysis.spans import find_runs
+from prosody_core.analysis.types import Contour, semitones
 from prosody_core.audio.recording import SAMPLE_RATE, Recording
 from prosody_core.states.utterances import Utterance
 
@@ -41,12 +41,8 @@ def tune(pitch: Contour) -> np.ndarray:
     voiced = np.flatnonzero(np.isfinite(pitch.values))
     if len(voiced) == 0:
         return np.empty(0)
-    filled = np.interp(np.arange(voiced[0] - 2, voiced[-1] + 3), voiced, _semitones(pitch.values[voiced]))
+    filled = np.interp(np.arange(voiced[0] - 2, voiced[-1] + 3), voiced, semitones(pitch.values[voiced]))
     return np.median(np.lib.stride_tricks.sliding_window_view(filled, 5), axis=1)
-
-
-def _semitones(hz: np.ndarray) -> np.ndarray:
-    return 12 * np.log2(hz / 100)
 
 
 def _summary(prefix: str, values: np.ndarray, *statistics: str) -> dict[str, float]:
@@ -68,15 +64,15 @@ def _trend(values: np.ndarray, step: float, degree: int = 1) -> float:
 
 
 def _pitch(pitch: Contour) -> dict[str, float]:
-    semitones, smooth = _semitones(pitch.values), tune(pitch)
+    heights, smooth = semitones(pitch.values), tune(pitch)
     if len(smooth):
-        semitones = semitones.clip(*np.nanpercentile(semitones, (2, 98)))
+        heights = heights.clip(*np.nanpercentile(heights, (2, 98)))
     ending = smooth[-round(END_SECONDS / pitch.step) :]
-    changes = np.diff(semitones)[np.isfinite(np.diff(semitones))]
-    measures = _summary("pitch", semitones) | _summary("pitch_end", ending, "min", "max", "mean", "sd")
+    changes = np.diff(heights)[np.isfinite(np.diff(heights))]
+    measures = _summary("pitch", heights) | _summary("pitch_end", ending, "min", "max", "mean", "sd")
     measures |= {
-        "pitch_slope": _trend(semitones, pitch.step),
-        "pitch_curve": _trend(semitones, pitch.step, 2),
+        "pitch_slope": _trend(heights, pitch.step),
+        "pitch_curve": _trend(heights, pitch.step, 2),
         "pitch_speed": _mean(np.abs(changes)) / pitch.step,
         "pitch_rising_share": _mean(changes > 0),
         "pitch_end_change": _mean(ending[-1:] - ending[:1]),

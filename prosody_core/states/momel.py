@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from prosody_core.analysis.signal.pitch import find_runs
+from prosody_core.analysis.spans import find_runs
 from prosody_core.analysis.types import Contour
 
 FIT_SECONDS = 0.3

@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from prosody_core.analysis.screening import NOT_ENGLISH
-from prosody_core.analysis.signal.pitch import find_runs
+from prosody_core.analysis.spans import find_runs
 from prosody_core.analysis.types import LONG_PAUSE_SECONDS, UNCLEAR, Analysis, Contour, Span, Word
 from prosody_core.states.wording import NOISES
 

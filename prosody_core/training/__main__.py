@@ -5,11 +5,11 @@ from functools import partial
 from itertools import groupby, islice
 from pathlib import Path
 
-from prosody_core.analysis.analyse import analyse
 from prosody_core.analysis.speakers.voices import VOICE_SPACE_FILE
 from prosody_core.audio.recording import Recording
 from prosody_core.features.native_timing import NORMS_FILE
 from prosody_core.model.model import DEFAULT_MODEL_FILE
+from prosody_core.pipeline import analyse
 from prosody_core.speech.phone_head import WEIGHTS_FILE
 from prosody_core.training.acoustics_cache import AcousticsCache
 from prosody_core.training.corpus import read_ratings, read_split
@@ -40,7 +40,7 @@ def make_front_end(options: argparse.Namespace) -> None:
     material = list(label_material(read_split(options.corpus, "train")))
     fit_phone_head(*encode_material(material), DATA / WEIGHTS_FILE)
     natives = islice((item for item in material if item.is_native), _UTTERANCES_FOR_NORMS)
-    fit_timing_norms((analyse(Recording(item.samples)) for item in natives), DATA / NORMS_FILE)
+    fit_timing_norms((analyse(Recording(item.samples)).analysis for item in natives), DATA / NORMS_FILE)
     print(f"Wrote {WEIGHTS_FILE} and {NORMS_FILE}. Raise both versions in versions.py, then refit the default model.")
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from prosody_core import codec
-from prosody_core.analysis.acoustics import Acoustics, listen
+from prosody_core.analysis.acoustics import Acoustics, measure_acoustics
 from prosody_core.audio.decode import decode
 from prosody_core.audio.recording import Recording
 from prosody_core.versions import ANALYSIS_VERSION
@@ -27,9 +27,9 @@ class AcousticsCache:
         entry = self.folder and self.folder / f"{ANALYSIS_VERSION}-{digest}"
         if entry and entry.exists():
             return codec.from_bytes(entry.read_bytes(), Acoustics)
-        heard = listen(Recording(make(np.random.default_rng(int(digest, 16)))))
+        acoustics = measure_acoustics(Recording(make(np.random.default_rng(int(digest, 16)))))
         if entry:
             entry.parent.mkdir(parents=True, exist_ok=True)
-            entry.with_suffix(".part").write_bytes(codec.to_bytes(heard, compression=0))
+            entry.with_suffix(".part").write_bytes(codec.to_bytes(acoustics, compression=0))
             entry.with_suffix(".part").replace(entry)
-        return heard
+        return acoustics

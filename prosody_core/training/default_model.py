@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 
 from prosody_core.evaluation.statistics import pearson, root_mean_squared_error
-from prosody_core.features.extract import EVIDENCE
+from prosody_core.features.extract import CONFIDENCE_ENTRIES
 from prosody_core.features.types import Features
 from prosody_core.model.model import Delivery, Familiarity, GeneralTerm, Model, Subscore, Uncertainty
 from prosody_core.model.scores import DEFAULT_SCALE, SUBSCORES
@@ -26,7 +26,7 @@ NAME = "default-1"
 FOLDS = 5
 
 _VECTOR_PENALTY = 10_000.0
-_EVIDENCE_EMPHASIS = 10.0
+_CONFIDENCE_EMPHASIS = 10.0
 _STIFFNESS = 20.0
 _DELIVERY_WEIGHTS = np.array([0.55, 0.25, 0.3])
 _DELIVERY_STIFFNESS = 300.0
@@ -87,7 +87,7 @@ def fit_scores(examples: Sequence[Example], ratings: Ratings) -> Model:
     rated = [example for example in examples if example.kind in ("rated", "transcribed")]
     vectors = np.array([example.features.vector for example in rated], dtype=np.float32)
     centre, spread = vectors.mean(axis=0), vectors.std(axis=0) + np.float32(1e-3)
-    scale = np.r_[np.ones(len(centre) - len(EVIDENCE)), np.full(len(EVIDENCE), _EVIDENCE_EMPHASIS)] / spread
+    scale = np.r_[np.ones(len(centre) - CONFIDENCE_ENTRIES), np.full(CONFIDENCE_ENTRIES, _CONFIDENCE_EMPHASIS)] / spread
 
     def standardised(features: Sequence[Features]) -> np.ndarray:
         return np.asarray((np.array([each.vector for each in features]) - centre) * scale, np.float32)

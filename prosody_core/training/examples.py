@@ -33,7 +33,9 @@ def make_examples(cache: AcousticsCache, clips: Sequence[RatedClip]) -> list[Exa
             if take.analysis.refusal is None:
                 before = [extract_features(take.original)] if take.original else [originals[at] for at in take.sources]
                 sources = tuple(clips[at] for at in take.sources)
-                examples.append(Example(take.kind, sources, features, tuple(before), voice_pieces(take.analysis)))
+                examples.append(
+                    Example(take.kind, sources, features, tuple(before), voice_pieces(take.analysis, take.frames))
+                )
     return examples
 
 

@@ -7,8 +7,8 @@ from typing import Literal
 
 import numpy as np
 
-from prosody_core.analysis.analyse import interpret
-from prosody_core.analysis.types import Analysis
+from prosody_core.analysis.assembly import analyse_acoustics
+from prosody_core.analysis.types import Analysis, EncoderFrames
 from prosody_core.audio.recording import SAMPLE_RATE
 from prosody_core.training import manipulations
 from prosody_core.training.acoustics_cache import AcousticsCache
@@ -29,6 +29,7 @@ class Take:
     sources: tuple[int, ...]
     """Which of the speaker's clips it was made from."""
     analysis: Analysis
+    frames: EncoderFrames
     original: Analysis | None = None
     """What it is a copy of, if not of those clips as they are."""
 
@@ -47,17 +48,17 @@ def make_takes(clips: Sequence[RatedClip], cache: AcousticsCache) -> Iterator[Ta
     """`clips` are one speaker's."""
     originals: dict[int, Analysis] = {}
     for index, clip in enumerate(clips):
-        heard = cache.file(clip.path)
-        analysis = interpret(heard)
+        acoustics = cache.file(clip.path)
+        analysis = analyse_acoustics(acoustics)
         if analysis.words:
             originals[index] = analysis
-            yield Take("rated", (index,), analysis)
-            yield Take("transcribed", (index,), interpret(heard, transcript=clip.text))
+            yield Take("rated", (index,), analysis, acoustics.frames)
+            yield Take("transcribed", (index,), analyse_acoustics(acoustics, transcript=clip.text), acoustics.frames)
 
     def alter(kind: Kind, index: int, change: Alteration) -> Take:
         clip = clips[index]
-        heard = cache.sound(f"{kind} {clip.path.name}", lambda rng: change(clip.samples(), originals[index], rng))
-        return Take(kind, (index,), interpret(heard))
+        acoustics = cache.sound(f"{kind} {clip.path.name}", lambda rng: change(clip.samples(), originals[index], rng))
+        return Take(kind, (index,), analyse_acoustics(acoustics), acoustics.frames)
 
     for index in list(originals)[::2]:
         yield alter("channel", index, lambda samples, _, rng: random_channel(samples, rng))
@@ -71,16 +72,18 @@ def make_takes(clips: Sequence[RatedClip], cache: AcousticsCache) -> Iterator[Ta
     sizes = np.random.default_rng(list(clips[0].speaker.encode())).permutation(_JOINED_SIZES)
     for group in filter(len, np.split(by_rating, np.cumsum(sizes)[:-1])):
         parts = [(clips[index], originals[index]) for index in group]
-        heard = cache.sound(f"joined {[clip.path.name for clip, _ in parts]}", partial(_join_on_any_channel, parts))
-        yield Take("joined", tuple(group.tolist()), interpret(heard))
+        acoustics = cache.sound(f"joined {[clip.path.name for clip, _ in parts]}", partial(_join_on_any_channel, parts))
+        yield Take("joined", tuple(group.tolist()), analyse_acoustics(acoustics), acoustics.frames)
 
     sources = tuple(by_rating[1::5])
     name = f"answer {clips[0].speaker}"
     answer = join_clips([(clips[index], originals[index]) for index in sources], np.random.default_rng(0))
-    original = interpret(cache.sound(name, lambda _: answer))
-    yield Take("joined", sources, original)
+    acoustics = cache.sound(name, lambda _: answer)
+    original = analyse_acoustics(acoustics)
+    yield Take("joined", sources, original, acoustics.frames)
     for kind, change in _LONG_ALTERATIONS.items():
-        yield Take(kind, sources, interpret(cache.sound(f"{kind} {name}", partial(change, answer, original))), original)
+        acoustics = cache.sound(f"{kind} {name}", partial(change, answer, original))
+        yield Take(kind, sources, analyse_acoustics(acoustics), acoustics.frames, original)
 
 
 def _race_either_way(samples: np.ndarray, analysis: Analysis, rng: np.random.Generator) -> np.ndarray:

@@ -5,29 +5,23 @@ Nothing is kept, so there is no copy for an erasure to miss.
 
 import io
 import wave
-from queue import LifoQueue
 from typing import IO
 
 import numpy as np
 
-from prosody_core.worker import Worker
+from prosody_core.worker import WorkerPool
 
 DECODERS = 2
 TIME_LIMIT_SECONDS = 120
 
-# Codecs are native code, and must not be able to hang or crash the web server. A process starts when first needed.
-_idle: LifoQueue[Worker] = LifoQueue()
-for _ in range(DECODERS):
-    _idle.put(Worker())
+# Codecs are native code, and must not be able to hang or crash the web server.
+_decoders = WorkerPool(DECODERS)
 
 
 def playable(upload: IO[bytes]) -> bytes:
     """Raises `UnscorableError` for audio that cannot be decoded, and `WorkerError` if the decoder dies."""
-    worker = _idle.get()
-    try:
+    with _decoders.borrow() as worker:
         return worker.run(_to_wav, upload.read(), seconds=TIME_LIMIT_SECONDS)
-    finally:
-        _idle.put(worker)
 
 
 def _to_wav(upload: bytes) -> bytes:

@@ -1,18 +1,19 @@
 """What runs in the analysis process. It has the speech model and no Django, and may be killed at any moment."""
 
 import signal
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import cache
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
-from prosody_core.errors import Notice, UnscorableError
+from prosody_core import pipeline
+from prosody_core.analysis.types import FreshAnalysis
+from prosody_core.detectors.classifiers import load_detectors
 from prosody_core.result import Measurement
-from scoring.runtime.logs import describe_exception
+from prosody_core.worker import limit_next_step
 
-if TYPE_CHECKING:
-    from prosody_core.detectors.classifiers import Detectors
+DECODING_SECONDS = 60
+SPARE_SECONDS = 30
+"""Added to the recording's length. Many times what the analysis needs, yet a hang soon frees the worker."""
 
 
 @dataclass(frozen=True)
@@ -24,65 +25,29 @@ class Request:
     allow_sensitive: bool = False
 
 
-_job: dict[str, Any] = {}
-"""What each step leaves for the next, being too large to send back and forth. Each step has its own time limit."""
-
-
 def prepare(detectors_path: str) -> None:
-    from prosody_core.pipeline import warm_up
-
     # A service manager signals every process. The worker finishes its job first, and then ends this one.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    _detectors(detectors_path)
-    warm_up()
+    load_detectors(detectors_path)
+    pipeline.warm_up()
 
 
-@cache
-def _detectors(path: str) -> "Detectors | None":
-    from prosody_core.detectors.classifiers import Detectors
-
-    return Detectors.from_json(Path(path).read_bytes()) if path else None
-
-
-def guarded(function: Callable[..., Any], *arguments: Any) -> tuple[Any, str | None]:
-    """The value, or a trace that is safe to log."""
-    try:
-        return function(*arguments), None
-    except Exception as error:
-        return None, describe_exception(error)
-
-
-def decode(request: Request) -> float | Notice:
-    """The recording's length in seconds, or why it cannot be read."""
-    from prosody_core.audio import decode
-
-    try:
-        _job.update(request=request, recording=decode.decode(request.audio))
-    except UnscorableError as error:
-        return error.reason
-    return _job["recording"].duration
-
-
-def measure(detectors_path: str) -> Measurement:
-    from prosody_core.analysis.analyse import analyse
-    from prosody_core.pipeline import measure_analysis
-
-    analysis = analyse(_job["recording"], transcript=_job["request"].transcript, detectors=_detectors(detectors_path))
-    _job["analysis"] = analysis
-    return replace(measure_analysis(analysis), analysis=replace(analysis, frames=None))
-
-
-def describe_states() -> dict[str, Any]:
-    from prosody_core.states import describe
-    from prosody_core.states.classifier import Classifier
-
-    request = _job["request"]
-    classifiers = [Classifier.from_json(data) for data in request.classifiers]
-    return describe.describe_states(
-        _job["analysis"], _job["recording"], request.analyses, classifiers, allow_restricted=request.allow_sensitive
+def measure(request: Request, detectors_path: str) -> Measurement:
+    limit_next_step(DECODING_SECONDS)
+    return pipeline.measure(
+        request.audio,
+        transcript=request.transcript,
+        detectors=load_detectors(detectors_path),
+        on_decoded=lambda recording: limit_next_step(SPARE_SECONDS + recording.duration),
+        describe_states=partial(_describe_states, request) if request.analyses else None,
     )
 
 
-def forget() -> None:
-    """An idle process holds nobody's voice."""
-    _job.clear()
+def _describe_states(request: Request, fresh: FreshAnalysis) -> dict[str, Any]:
+    # These load Praat, which the process that sends the requests must not.
+    from prosody_core.states.classifier import Classifier
+    from prosody_core.states.describe import describe_states
+
+    limit_next_step(SPARE_SECONDS + fresh.recording.duration)
+    classifiers = [Classifier.from_json(data) for data in request.classifiers]
+    return describe_states(fresh, request.analyses, classifiers, allow_restricted=request.allow_sensitive)

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from prosody_core.errors import Notice
 from prosody_core.model.scores import Scale, Scores
-from prosody_core.result import Measurement
+from prosody_core.result import Measurement, Result
 from prosody_core.versions import ANALYSIS_VERSION
 from scoring.jobs.queue import held
 from scoring.models import Event, Job, Response, Status, StoredAnalysis, StoredFeatures
@@ -18,19 +18,20 @@ from scoring.records.outbox import announce
 
 
 @transaction.atomic
-def complete(job: Job, measurement: Measurement, verdict: Scores | Notice, scale: Scale, states: Any = None) -> None:
+def complete(job: Job, result: Result, scale: Scale) -> None:
+    measurement, verdict = result.measurement, result.verdict
     response = _close(job)
     if response is None:
         return
     if isinstance(verdict, Scores):
-        _store(response, measurement, states)
+        _store(response, measurement)
         append_score(response, verdict, scale)
     elif response.status == Status.SCORED:
         # A score that has been given out is not withdrawn by a machine: the doubt goes to a reviewer.
         flags = [flag for flag in response.analysis_flags if flag["code"] != verdict.code] + [asdict(verdict)]
         _update(response, analysis_version=ANALYSIS_VERSION, analysis_flags=flags, flagged=True)
     else:
-        _store(response, measurement, states)
+        _store(response, measurement)
         _end_without_score(response, Status.UNSCORABLE, verdict)
 
 
@@ -48,14 +49,14 @@ def _close(job: Job) -> Response | None:
     return Response.objects.select_related("sitting").get(pk=job.response_id) if deleted else None
 
 
-def _store(response: Response, measurement: Measurement, states: Any) -> None:
+def _store(response: Response, measurement: Measurement) -> None:
     analysis, features, refusal = measurement.analysis, measurement.features, measurement.refusal
     StoredAnalysis(
         response=response,
         version=ANALYSIS_VERSION,
         data=analysis.to_bytes() if analysis else None,
         refusal=asdict(refusal) if refusal else None,
-        states=states,
+        states=measurement.states,
     ).save()
     if features and not refusal:
         StoredFeatures(response=response, version=features.version, data=features.to_bytes()).save()

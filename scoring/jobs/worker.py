@@ -2,16 +2,17 @@
 
 import logging
 import time
+from functools import partial
 
 from django.db import Error as DatabaseError
 from django.db import InterfaceError, OperationalError, connection
 
 from prosody_core.errors import IncompatibleFeaturesError, Notice
-from prosody_core.model.scores import Scores
-from prosody_core.model.scoring import score_features
+from prosody_core.pipeline import score
 from prosody_core.states import ANALYSES
+from prosody_core.worker import Worker
 from scoring.jobs import queue, results
-from scoring.jobs.analyser import CRASHED, WENT_WRONG, Analyser, AnalysisError, JobWithdrawnError
+from scoring.jobs.analyser import CRASHED, WENT_WRONG, AnalysisError, JobWithdrawnError, measure
 from scoring.jobs.child import Request
 from scoring.models import Job, Platform
 from scoring.records.classifiers import usable_classifiers
@@ -30,9 +31,9 @@ MODEL_INCOMPATIBLE = Notice(
 )
 
 
-def work_once(analyser: Analyser) -> bool:
+def work_once(analyser: Worker) -> bool:
     """Do the next job. False if there is none."""
-    analyser.warm_up()  # first, so that a worker that cannot load the model takes no job
+    analyser.start()  # first, so that a worker that cannot load the model takes no job
     job = queue.claim()
     if job is None:
         return False
@@ -45,7 +46,7 @@ def work_once(analyser: Analyser) -> bool:
     return True
 
 
-def _attempt(job: Job, analyser: Analyser) -> str:
+def _attempt(job: Job, analyser: Worker) -> str:
     if job.attempts > MAX_ATTEMPTS:
         results.fail(job, CRASHED)
         return "failed"
@@ -87,23 +88,20 @@ def _request(job: Job) -> Request:
         )
 
 
-def _analyse_and_store(job: Job, request: Request, analyser: Analyser) -> None:
-    measurement, states = analyser.analyse(request, lambda: _renew(job))
+def _analyse_and_store(job: Job, request: Request, analyser: Worker) -> None:
+    measurement = measure(analyser, request, partial(keep_lease, job))
     platform = Platform.objects.get(pk=job.platform_id)  # a model may have been activated meanwhile
     model = platform.load_model()
-    verdict: Scores | Notice | None = measurement.refusal
-    if verdict is None:
-        assert measurement.features, "an analysis without words is always refused"
-        verdict = score_features(measurement.features, model, min_speech_seconds=platform.min_speech_seconds)
-    results.complete(job, measurement, verdict, model.scale, states)
+    results.complete(job, score(measurement, model, min_speech_seconds=platform.min_speech_seconds), model.scale)
 
 
-def _renew(job: Job) -> bool:
+def keep_lease(job: Job) -> None:
+    """Raises `JobWithdrawnError` once the job is no longer this worker's."""
     try:
-        return queue.renew(job)
+        if not queue.renew(job):
+            raise JobWithdrawnError
     except DatabaseError:
         connection.close()  # it may be back before the lease runs out
-        return True
 
 
 def _after_fault(job: Job, error: AnalysisError) -> str:

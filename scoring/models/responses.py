@@ -155,8 +155,11 @@ class Response(models.Model):
         stored = getattr(self, "stored_analysis", None)
         if stored is None:
             return Measurement()
+        analysis = Analysis.from_bytes(stored.data) if stored.data else None
+        if analysis and stored.refusal:
+            return Measurement.of(analysis)  # Its features are not stored, as no model may use them.
         return Measurement(
-            analysis=Analysis.from_bytes(stored.data) if stored.data else None,
+            analysis,
             features=self.stored_features.load() if hasattr(self, "stored_features") else None,
             refusal=Notice(**stored.refusal) if stored.refusal else None,
         )

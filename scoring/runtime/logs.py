@@ -16,7 +16,8 @@ _SAFE_ERRORS = {"OSError", "OperationalError", "InterfaceError", "RedisError", "
 def describe_exception(error: BaseException) -> str:
     """Its type and stack, and those of its causes."""
     is_safe = any(kind.__name__ in _SAFE_ERRORS for kind in type(error).__mro__)
-    text = "".join(traceback.format_tb(error.__traceback__)) + type(error).__name__ + (f": {error}" if is_safe else "")
+    stack = "".join(traceback.format_tb(error.__traceback__)) + getattr(error, "worker_stack", "")
+    text = stack + type(error).__name__ + (f": {error}" if is_safe else "")
     return f"{describe_exception(error.__cause__)}\nwhich caused\n{text}" if error.__cause__ else text
 
 

@@ -33,6 +33,20 @@ def test_a_worker_stays_warm_until_it_crashes_or_hangs():
         assert worker.run(eval, "6 * 7", seconds=60) == 42
 
 
+def test_a_step_can_be_given_a_shorter_limit():
+    with Worker() as worker, pytest.raises(WorkerError) as caught:
+        worker.run(exec, f"from prosody_core.worker import limit_next_step; limit_next_step(0.1); {HANG}", seconds=600)
+    assert caught.value.code == "timed_out"
+
+
+def test_a_frozen_process_that_reads_nothing_is_replaced():
+    with Worker() as worker:
+        os.kill(worker.run(os.getpid, seconds=60), signal.SIGSTOP)
+        with pytest.raises(WorkerError, match="stopped after"):
+            worker.run(len, bytes(5_000_000), seconds=0.1)
+        assert worker.run(len, b"ok", seconds=60) == 2
+
+
 def test_errors_cross_with_their_type_and_traceback():
     from prosody_core.audio.formats import identify
 
@@ -96,5 +110,4 @@ def test_files_are_measured_as_the_library_measures_them(sample_path, sample_mea
     (tmp_path / "bad.wav").write_text("not audio")
     good, bad, missing = measure_files([sample_path, tmp_path / "bad.wav", tmp_path / "gone.wav"], jobs=1)
     assert good.features.metrics == pytest.approx(sample_measurement.features.metrics)
-    assert good.analysis.frames is None
     assert (bad.refusal.code, missing.code) == ("unsupported_format", "unreadable_file")

@@ -1,12 +1,13 @@
 """Finding what a response says twice, so that it counts once."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from prosody_core.analysis.signal.pitch import STEP_SAMPLES, STEP_SECONDS
 from prosody_core.analysis.signal.windows import SPEECH_DB, Signal
+from prosody_core.analysis.spans import merge_spans
 from prosody_core.analysis.types import Span, Word
 
 _BAND_EDGES = np.geomspace(6, 110, 13).round().astype(int)  # Bins of 31 Hz: the telephone band.
@@ -52,21 +53,6 @@ def find_recited_words(words: Sequence[Word]) -> tuple[Span, ...]:
             if earlier < index:
                 spans.append(Span(phrase[0].start, phrase[-1].end))
     return merge_spans(spans)
-
-
-def are_copied(times: Sequence[float] | np.ndarray, copies: Sequence[Span]) -> np.ndarray:
-    """For each time. `copies` are in order, and apart."""
-    return np.asarray(np.searchsorted(np.ravel([(copy.start, copy.end) for copy in copies]), times) % 2 == 1)
-
-
-def merge_spans(spans: Iterable[Span]) -> tuple[Span, ...]:
-    merged: list[Span] = []
-    for span in sorted(spans, key=lambda span: span.start):
-        if merged and span.start <= merged[-1].end:
-            merged[-1] = Span(merged[-1].start, max(merged[-1].end, span.end))
-        else:
-            merged.append(span)
-    return tuple(merged)
 
 
 def _band_levels(signal: Signal) -> np.ndarray:

@@ -5,6 +5,7 @@ from itertools import pairwise
 import numpy as np
 import parselmouth
 
+from prosody_core.analysis.spans import find_runs
 from prosody_core.analysis.types import Contour
 from prosody_core.audio.recording import SAMPLE_RATE
 
@@ -68,12 +69,6 @@ def mend_octaves(hertz: np.ndarray) -> np.ndarray:
             piece[:] = np.nan
     octaves[voiced] = values
     return np.exp2(octaves)
-
-
-def find_runs(mask: np.ndarray) -> list[tuple[int, int]]:
-    """The start and end index of each stretch of True."""
-    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
-    return list(zip(edges[::2], edges[1::2], strict=True))
 
 
 def _telephone_band(samples: np.ndarray) -> np.ndarray:

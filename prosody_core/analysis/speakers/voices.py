@@ -5,7 +5,7 @@ from importlib.resources import files
 
 import numpy as np
 
-from prosody_core.analysis.types import Analysis
+from prosody_core.analysis.types import Analysis, EncoderFrames
 
 VOICE_SPACE_FILE = "voice-space.npy"
 
@@ -14,20 +14,19 @@ _FEWEST_PIECES = 2
 _SMALLEST_SHARE = 0.1
 
 
-def voice_pieces(analysis: Analysis) -> np.ndarray:
+def voice_pieces(analysis: Analysis, frames: EncoderFrames) -> np.ndarray:
     """The mean of the encoder's lowest kept layer over each two seconds or so of speech."""
-    assert analysis.frames is not None
-    frames = np.concatenate([analysis.frames.between(run.start, run.end)[:, 0] for run in analysis.runs()])
-    pieces = np.array_split(frames, max(1, len(frames) // _PIECE_FRAMES))
+    vectors = np.concatenate([frames.between(run.start, run.end)[:, 0] for run in analysis.runs()])
+    pieces = np.array_split(vectors, max(1, len(vectors) // _PIECE_FRAMES))
     return np.array([piece.mean(axis=0, dtype=np.float32) for piece in pieces])
 
 
-def distance_between_voices(analysis: Analysis) -> float | None:
+def distance_between_voices(analysis: Analysis, frames: EncoderFrames) -> float | None:
     """How far apart the two most unlike parts of the speech sound, beyond what chance would give.
 
     The unit is the spread of one speaker's pieces. None under 8 s of speech.
     """
-    pieces = voice_pieces(analysis)
+    pieces = voice_pieces(analysis, frames)
     count = len(pieces)
     fewest = max(_FEWEST_PIECES, round(_SMALLEST_SHARE * count))
     if count < 2 * fewest:

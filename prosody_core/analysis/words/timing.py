@@ -6,13 +6,14 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
-from prosody_core.analysis.acoustics import Acoustics, Window, load_speech_model
-from prosody_core.analysis.signal.pitch import STEP_SECONDS, find_runs
+from prosody_core.analysis.acoustics import Acoustics, Window
+from prosody_core.analysis.signal.pitch import STEP_SECONDS
 from prosody_core.analysis.signal.windows import SPEECH_DB, take
+from prosody_core.analysis.spans import find_runs
 from prosody_core.analysis.types import UNCLEAR, Span
 from prosody_core.speech.aligner import AlignedPhone, align
-from prosody_core.speech.phone_head import phone_probabilities
-from prosody_core.speech.phones import PHONES, SILENCE, VOWELS, phone_index
+from prosody_core.speech.phone_head import log_priors, phone_probabilities
+from prosody_core.speech.phones import PHONES, SILENCE, VOWELS, is_vowel, phone_index
 from prosody_core.text.transcript import Token
 
 _PRIOR_WEIGHT = 0.4
@@ -45,8 +46,7 @@ class Spoken(Span):
     in_dictionary: bool = False
 
 
-def time_words(heard: Acoustics, window: Window, tokens: Sequence[Token]) -> list[Spoken]:
-    sound = _Sound(heard, window)
+def time_words(sound: "PhoneGrid", tokens: Sequence[Token]) -> list[Spoken]:
     spoken = []
     position = 0
     for word in align(tokens, sound.scores, np.log(sound.hesitation) - _FILLER_STEP_COST):
@@ -60,24 +60,24 @@ def time_words(heard: Acoustics, window: Window, tokens: Sequence[Token]) -> lis
     return spoken + list(sound.unwritten(position, len(sound.steps)))
 
 
-class _Sound:
-    """A window with its silences cut to stubs, so that one inside a word does not stretch a phone."""
+class PhoneGrid:
+    """A window's phone scores, with silences cut to stubs so that one inside a word does not stretch a phone."""
 
-    def __init__(self, heard: Acoustics, window: Window) -> None:
-        decibels = take(heard.intensity.values, window.steps, outside=0)
+    def __init__(self, acoustics: Acoustics, window: Window) -> None:
+        decibels = take(acoustics.intensity.values, window.steps, outside=0)
         log_probabilities = window.phones.any_accent.astype(np.float32)
         inaudible = np.convolve(decibels > _INAUDIBLE_DB, np.ones(21), "same") == 0
         log_probabilities[inaudible, 1:] -= 10
         log_probabilities[inaudible, SILENCE] = 0
-        voiced = np.isfinite(take(heard.pitch.values, window.steps, outside=np.nan))
+        voiced = np.isfinite(take(acoustics.pitch.values, window.steps, outside=np.nan))
         log_probabilities[voiced & (decibels > SPEECH_DB - 10), SILENCE] -= _VOICE_AGAINST_SILENCE
         log_probabilities -= np.log(np.exp(log_probabilities).sum(axis=1, keepdims=True))
         silent = np.convolve(np.exp(log_probabilities[:, SILENCE]), np.ones(3) / 3, "same") > 0.5
-        kept = (window.steps >= 0) & (window.steps < len(heard.intensity.values))
+        kept = (window.steps >= 0) & (window.steps < len(acoustics.intensity.values))
         for start, end in find_runs(silent):
             kept[start + _SILENCE_STUB_STEPS : max(end - _SILENCE_STUB_STEPS, 0)] = False
         self.steps, self.silent = window.steps[kept], silent[kept]
-        self.scores = log_probabilities[kept] - _PRIOR_WEIGHT * load_speech_model()[1].log_priors
+        self.scores = log_probabilities[kept] - _PRIOR_WEIGHT * log_priors()
         self._probabilities = phone_probabilities(log_probabilities[kept])
         self._fits = _fits(self._probabilities)
         self._native_fits = _fits(phone_probabilities(window.phones.native[kept].astype(np.float32)))
@@ -92,7 +92,7 @@ class _Sound:
 
     def is_steady(self, start: int, end: int) -> bool:
         """Whether it could be one filler. The recogniser also writes "uh" for whole phrases that it cannot make out."""
-        return sum(phone.symbol[-1].isdigit() for phone in self._guess_phones(slice(start, end))) <= 2
+        return sum(is_vowel(phone.symbol) for phone in self._guess_phones(slice(start, end))) <= 2
 
     def unwritten(self, start: int, end: int) -> Iterator[Spoken]:
         """What was said in a gap between the transcript's words."""
@@ -101,7 +101,7 @@ class _Sound:
             if last - first < _SHORTEST_UNWRITTEN_STEPS or self._voice[rows].sum() < 8:
                 continue
             phones = self._guess_phones(rows)
-            vowels = [index for index, phone in enumerate(phones) if phone.symbol[-1].isdigit()]
+            vowels = [index for index, phone in enumerate(phones) if is_vowel(phone.symbol)]
             if self.hesitation[rows].mean() > 0.6 and len(vowels) <= 1:
                 # With no silence on either side, it is more likely part of a misheard word.
                 if first > 0 or last < end - start:
@@ -115,7 +115,7 @@ class _Sound:
                     yield self.spoken(UNCLEAR, "", phones[opener:closer], is_filler=False)
 
     def _without_lead_in(self, phone: AlignedPhone) -> AlignedPhone:
-        """After a silence, a word starts when it can be heard. Hisses lie above the band that is measured."""
+        """After a silence, a word starts when it can be acoustics. Hisses lie above the band that is measured."""
         start = phone.start
         if self.silent[max(start - 3, 0) : start + 1].any() and phone.symbol not in _HISSES:
             while start < phone.end - 2 and self._faint[start]:
@@ -129,11 +129,11 @@ class _Sound:
         start = rows.start
         for index, run in groupby(likeliest.tolist()):
             end = start + len(list(run))
-            is_vowel = index < len(VOWELS)
-            if phones and (end - start < 3 or (is_vowel and phones[-1].symbol[-1].isdigit())):
+            vowel = index < len(VOWELS)
+            if phones and (end - start < 3 or (vowel and is_vowel(phones[-1].symbol))):
                 phones[-1] = AlignedPhone(phones[-1].symbol, phones[-1].start, end)
             else:
-                phones.append(AlignedPhone(PHONES[index] + "0" * is_vowel, start, end))
+                phones.append(AlignedPhone(PHONES[index] + "0" * vowel, start, end))
             start = end
         return phones
 

@@ -5,8 +5,9 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from prosody_core.batch import Failure, map_in_workers, usable_cores
+from prosody_core.batch import Failure, map_in_workers
 from prosody_core.errors import InputError
+from prosody_core.worker import usable_cores
 from scoring.management.arguments import positive
 from scoring.management.base import ModellingCommand, progress_bar
 

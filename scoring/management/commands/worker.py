@@ -6,6 +6,8 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandParser
 from django.db import connections
 
+from scoring.jobs import queue
+from scoring.jobs.analyser import fetch_speech_model, warm_up_in_background
 from scoring.management.arguments import positive
 from scoring.runtime.celery import ANALYSIS_QUEUE, run_worker
 from scoring.runtime.health import preflight
@@ -24,14 +26,10 @@ class Command(BaseCommand):
         parser.add_argument("--model-fetched", action="store_true", help=SUPPRESS)
 
     def handle(self, *, concurrency: int, model_fetched: bool, **_: Any) -> None:
-        from scoring import tasks
-        from scoring.jobs import queue, worker  # noqa: F401 - imported once, before the pool forks
-        from scoring.jobs.analyser import fetch_speech_model
-
         preflight()
         if not model_fetched:
             fetch_speech_model()
         queue.wake_worker()
         connections.close_all()
-        worker_process_init.connect(lambda **_: tasks.analyser().warm_up_in_background(), weak=False)
+        worker_process_init.connect(lambda **_: warm_up_in_background(), weak=False)
         run_worker(ANALYSIS_QUEUE, "--pool=prefork", f"--concurrency={concurrency}")

@@ -5,22 +5,28 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from prosody_core.analysis.acoustics import listen
-from prosody_core.analysis.analyse import analyse, interpret
+from prosody_core.analysis.acoustics import measure_acoustics
+from prosody_core.analysis.assembly import analyse_acoustics
 from prosody_core.analysis.types import UNCLEAR, Analysis
 from prosody_core.audio.recording import SAMPLE_RATE, Recording
+from prosody_core.pipeline import measure
+from prosody_core.result import Measurement
 from prosody_core.text.transcript import tokenise
 from tests.sounds import seconds
 
 
 @pytest.fixture(scope="module")
-def heard(sample_sound):
-    return listen(Recording(sample_sound))
+def acoustics(sample_sound):
+    return measure_acoustics(Recording(sample_sound))
 
 
 @pytest.fixture(scope="module")
-def analysis(heard):
-    return interpret(heard)
+def analysis(acoustics):
+    return analyse_acoustics(acoustics)
+
+
+def analyse(recording, **options):
+    return measure(recording, **options).analysis
 
 
 def texts(words):
@@ -74,9 +80,9 @@ def test_words_said_twice_are_a_repeat(sample_sound, analysis):
     assert (repeat.kind, repeat.start) == ("repeat", pytest.approx(first.start, abs=0.06))
 
 
-def test_a_supplied_transcript_is_aligned(heard, analysis, sample_text):
+def test_a_supplied_transcript_is_aligned(acoustics, analysis, sample_text):
     text = sample_text.replace("two", "2").replace("library", "lybrary").upper()
-    supplied = interpret(heard, transcript=text)
+    supplied = analyse_acoustics(acoustics, transcript=text)
     assert (supplied.flags, supplied.transcript) == ((), text.strip())
     assert "lybrary" in texts(supplied.words)
     assert [word.start for word in supplied.words] == pytest.approx([word.start for word in analysis.words], abs=0.06)
@@ -87,8 +93,10 @@ def test_a_supplied_transcript_is_shared_among_windows(sample_sound, sample_text
     assert texts(supplied.words) == texts(tokenise(sample_text * 2))
 
 
-def test_speech_that_the_transcript_lacks_is_not_a_pause(heard, analysis, sample_text):
-    supplied = interpret(heard, transcript=sample_text.replace("and there is always a free table by the window", ""))
+def test_speech_that_the_transcript_lacks_is_not_a_pause(acoustics, analysis, sample_text):
+    supplied = analyse_acoustics(
+        acoustics, transcript=sample_text.replace("and there is always a free table by the window", "")
+    )
     assert UNCLEAR in texts(supplied.words)
     assert len(supplied.syllables) == pytest.approx(len(analysis.syllables), abs=4)
     assert max(pause.duration for pause in supplied.pauses) < 0.7
@@ -97,8 +105,8 @@ def test_speech_that_the_transcript_lacks_is_not_a_pause(heard, analysis, sample
 @pytest.mark.parametrize(
     "text", ["Seven purple giraffes juggled quickly beside enormous volcanoes.", "你好", "so " * 5000]
 )
-def test_a_transcript_that_does_not_fit_is_flagged_and_not_used(text, heard, analysis):
-    supplied = interpret(heard, transcript=text)
+def test_a_transcript_that_does_not_fit_is_flagged_and_not_used(text, acoustics, analysis):
+    supplied = analyse_acoustics(acoustics, transcript=text)
     assert [flag.code for flag in supplied.flags] == ["transcript_mismatch"]
     assert supplied.words == analysis.words
 
@@ -107,6 +115,11 @@ def test_an_analysis_survives_storage(analysis):
     stored = Analysis.from_bytes(analysis.to_bytes())
     assert (stored.words, stored.syllables, stored.pauses) == (analysis.words, analysis.syllables, analysis.pauses)
     np.testing.assert_array_equal(stored.pitch.values, analysis.pitch.values)
+
+
+def test_a_stored_analysis_gives_the_features_without_the_audio(analysis):
+    stored = Analysis.from_bytes(analysis.to_bytes())
+    assert Measurement.of(stored).features.to_bytes() == Measurement.of(analysis).features.to_bytes()
 
 
 @settings(max_examples=20)

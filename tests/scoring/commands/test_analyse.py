@@ -5,7 +5,6 @@ import json
 import shutil
 import subprocess
 import sys
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -16,6 +15,7 @@ from parselmouth.praat import call
 from prosody_core.audio.decode import decode
 from prosody_core.audio.recording import SAMPLE_RATE, Recording
 from prosody_core.errors import InputError
+from prosody_core.pipeline import analyse
 from prosody_core.states.classifier import Classifier
 from prosody_core.states.describe import analyse_file, describe_states
 from tests.prosody_core.states.builders import PARTICLE_SHAPES, hum, melody
@@ -69,15 +69,13 @@ def test_a_classifier_labels_a_new_voice_in_a_table_for_pandas(trained, tmp_path
     assert table["pitch_slope"].tolist() == pytest.approx([-12, 14] * 4, abs=1.5)
 
 
-def test_a_classifier_of_no_stated_task_is_off_unless_allowed(trained, sample_measurement, sample_path):
+def test_a_classifier_of_no_stated_task_is_off_unless_allowed(trained, sample_path):
     classifier = Classifier.from_json((trained[0] / "Tunes.json").read_bytes())
-    arguments = (sample_measurement.analysis, decode(sample_path), ["tunes"], [classifier])
+    arguments = (analyse(sample_path), ["tunes"], [classifier])
     with pytest.raises(InputError, match="switched off"):
         describe_states(*arguments)
     first = describe_states(*arguments, allow_restricted=True)["utterances"][0]
     assert list(first) == ["start", "end", "text", "predictions"]
-    with pytest.raises(InputError, match="needs encoder frames"):
-        describe_states(replace(arguments[0], frames=None), *arguments[1:], allow_restricted=True)
 
 
 def test_json_lines_come_in_order_past_a_bad_file(tmp_path, sample_path):
@@ -115,6 +113,6 @@ def test_the_readable_form(tmp_path):
     assert ": rise" in done.stdout
 
 
-def test_an_unknown_analysis_is_refused(sample_measurement):
+def test_an_unknown_analysis_is_refused():
     with pytest.raises(InputError, match="no analysis called 'emotion'"):
-        describe_states(sample_measurement.analysis, Recording(np.empty(0)), ["emotion"])
+        describe_states(analyse(Recording(np.zeros(1600, np.float32))), ["emotion"])

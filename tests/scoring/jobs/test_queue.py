@@ -2,6 +2,7 @@ from django.utils import timezone
 
 from prosody_core.errors import Notice
 from prosody_core.model.scores import DEFAULT_SCALE
+from prosody_core.result import Result
 from scoring.jobs import queue, results
 from scoring.models import Job, Response
 from scoring.records.sittings import finalise
@@ -13,7 +14,7 @@ def claim_all():
 
 
 def complete(job, verdict, **measured):
-    results.complete(job, make_measurement(**measured), verdict, DEFAULT_SCALE)
+    results.complete(job, Result(make_measurement(**measured), verdict), DEFAULT_SCALE)
     return Response.objects.get(pk=job.response_id)
 
 

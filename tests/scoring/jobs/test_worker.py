@@ -1,7 +1,8 @@
 """The worker, with a real analysis process."""
 
+import json
 import os
-import signal
+import subprocess
 import time
 
 import pytest
@@ -10,8 +11,9 @@ from django.core.management import CommandError, call_command
 from django.utils import timezone
 
 import prosody_core
+from prosody_core.worker import Worker
 from scoring.jobs import child, queue, worker
-from scoring.jobs.analyser import Analyser, AnalysisError, JobWithdrawnError, fetch_speech_model
+from scoring.jobs.analyser import AnalysisError, JobWithdrawnError, fetch_speech_model, measure
 from scoring.models import Job, Response, StoredAnalysis
 from scoring.records.erasure import erase_test_taker
 from tests.factories import queue_response, wav_bytes
@@ -20,13 +22,14 @@ from tests.factories import queue_response, wav_bytes
 @pytest.fixture
 def bare(db):
     """An analyser whose process loads no model, for functions that misbehave."""
-    from prosody_core.worker import Worker
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("scoring.jobs.analyser._new_process", Worker)
-        analyser = Analyser()
+    with Worker() as analyser:
         yield analyser
-        analyser.process.close()
+
+
+def misbehave(monkeypatch, analyser, *work):
+    """Make the process do `work`, a function and its arguments, in place of every analysis."""
+    run = analyser.run
+    monkeypatch.setattr(analyser, "run", lambda *_, **options: run(*work, **options))
 
 
 def retry_now():
@@ -40,6 +43,17 @@ def test_the_service_gives_the_librarys_result(api, platform, drain, hook, sampl
     assert result["status"] == "scored"
     assert {name: result[name] for name in expected} == expected
     assert [event["type"] for event in hook.events()] == ["response.scored"]
+
+
+def test_a_refused_answer_has_the_librarys_metrics_too(api, platform, drain, program, tmp_path):
+    text = "Ich glaube, dass man am besten in der Bücherei lernen kann, weil es dort morgens sehr ruhig ist."
+    subprocess.run([program("espeak-ng"), "-v", "de", "-s", "150", "-w", tmp_path / "de.wav", text], check=True)
+    response = queue_response(platform, audio=(tmp_path / "de.wav").read_bytes())
+    drain()
+    result = api.get(f"/api/v1/responses/{response}/").json()
+    expected = prosody_core.score_file(tmp_path / "de.wav").to_dict()
+    assert (result["reason"]["code"], result["metrics"] is None) == ("not_english", False)
+    assert {name: result[name] for name in expected} == expected
 
 
 def test_a_supplied_transcript_is_used(platform, drain, sample_path):
@@ -76,9 +90,9 @@ def test_optional_analyses_are_stored_and_change_no_score(api, platform, drain, 
 
 
 def test_a_fault_in_an_optional_analysis_costs_no_score(analyser, sample_path):
-    measurement, states = analyser.analyse(child.Request(sample_path.read_bytes(), analyses=("unknown",)), lambda: True)
+    measurement = measure(analyser, child.Request(sample_path.read_bytes(), analyses=("unknown",)), lambda: None)
     assert measurement.features is not None
-    assert states["error"]["code"] == "analysis_error"
+    assert measurement.states["error"]["code"] == "analysis_error"
 
 
 @pytest.mark.parametrize(
@@ -93,7 +107,7 @@ def test_a_bad_recording_is_retried_then_failed_and_holds_up_nobody(
     platform, bare, settings, monkeypatch, misbehaviour, code
 ):
     settings.ANALYSIS_TIME_LIMIT = 0.2 if code == "analysis_timed_out" else 600
-    monkeypatch.setattr(bare, "analyse", lambda request, wanted: bare.run(wanted, 600, *misbehaviour))
+    misbehave(monkeypatch, bare, *misbehaviour)
     endpoint = platform.webhooks.create(url="https://platform.example/hook")
     bad = queue_response(platform)
     assert worker.work_once(bare)
@@ -108,28 +122,22 @@ def test_a_bad_recording_is_retried_then_failed_and_holds_up_nobody(
     assert endpoint.deliveries.get().event == "response.failed"
 
 
-def test_a_trace_leaves_out_the_data(bare):
+def test_a_trace_leaves_out_the_data(bare, monkeypatch):
+    misbehave(monkeypatch, bare, json.loads, "secret")
     with pytest.raises(AnalysisError) as caught:
-        bare.run(lambda: True, 600, int, "secret")
-    assert caught.value.trace.endswith("ValueError")
+        measure(bare, child.Request(b""), lambda: None)
+    assert "raw_decode" in caught.value.trace
+    assert caught.value.trace.endswith("JSONDecodeError")
 
 
-def test_a_frozen_process_that_reads_nothing_is_replaced(bare, settings):
-    os.kill(bare.run(lambda: True, 600, os.getpid), signal.SIGSTOP)
-    settings.ANALYSIS_TIME_LIMIT, settings.JOB_LEASE_SECONDS = 0.1, 0.3
-    with pytest.raises(AnalysisError, match="timed_out"):
-        bare.run(lambda: True, 600, len, bytes(5_000_000))
-    settings.ANALYSIS_TIME_LIMIT = 600
-    assert bare.run(lambda: True, 600, len, b"ok") == 2
-
-
-def test_erasure_stops_a_running_job(transactional_db, platform, bare, settings):
+def test_erasure_stops_a_running_job(transactional_db, platform, bare, settings, monkeypatch):
     settings.JOB_LEASE_SECONDS = 0.3
+    misbehave(monkeypatch, bare, time.sleep, 600)
     response = queue_response(platform)
     job = queue.claim()
     erase_test_taker(response.test_taker)
     with pytest.raises(JobWithdrawnError):
-        bare.run(lambda: queue.renew(job), 600, time.sleep, 600)
+        measure(bare, child.Request(b""), lambda: worker.keep_lease(job))
     assert not StoredAnalysis.objects.exists()
 
 
