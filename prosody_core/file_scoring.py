@@ -12,8 +12,9 @@ from prosody_core.batch import TIME_LIMIT_SECONDS, Failure, map_in_workers
 from prosody_core.detectors.classifiers import load_detectors
 from prosody_core.errors import InputError
 from prosody_core.model.model import Model, default_model
-from prosody_core.pipeline import score_file, warm_up
+from prosody_core.pipeline import measure, score, warm_up
 from prosody_core.result import Measurement, Result
+from prosody_core.task import FREE_TASK, Task
 from prosody_core.versions import FEATURES_VERSION
 
 
@@ -23,6 +24,7 @@ class FileJob:
     transcript: str | None = None
     textgrid: Path | None = None
     """Where to write the analysis, if anywhere."""
+    task: Task = FREE_TASK
 
 
 def score_files(
@@ -65,9 +67,8 @@ def _load_model(path: Path | None) -> Model:
 
 
 def _score(model: Path | None, detectors: Path | None, job: FileJob) -> dict[str, Any]:
-    result = score_file(
-        job.path, transcript=job.transcript, model=_load_model(model), detectors=load_detectors(detectors)
-    )
+    measurement = measure(job.path, transcript=job.transcript, task=job.task, detectors=load_detectors(detectors))
+    result = score(measurement, _load_model(model))
     if job.textgrid and result.measurement.analysis:
         job.textgrid.write_text(to_textgrid(result.measurement.analysis), encoding="utf-8")
     return result.to_dict()

@@ -17,6 +17,7 @@ from prosody_core.errors import Notice, UnscorableError
 from prosody_core.model.model import Model, default_model
 from prosody_core.model.scoring import score_features
 from prosody_core.result import Measurement, Result
+from prosody_core.task import FREE_TASK, Task
 
 Source = bytes | Path | Recording
 
@@ -32,6 +33,7 @@ def analyse(
     source: Source,
     *,
     transcript: str | None = None,
+    task: Task = FREE_TASK,
     detectors: Detectors | None = None,
     on_decoded: Callable[[Recording], object] | None = None,
 ) -> FreshAnalysis:
@@ -47,7 +49,7 @@ def analyse(
     if on_decoded:
         on_decoded(recording)
     acoustics = measure_acoustics(recording)
-    analysis = analyse_acoustics(acoustics, transcript=transcript)
+    analysis = analyse_acoustics(acoustics, transcript=transcript, task=task)
     return FreshAnalysis(detectors.apply(analysis) if detectors else analysis, recording, acoustics.frames)
 
 
@@ -55,13 +57,14 @@ def measure(
     source: Source,
     *,
     transcript: str | None = None,
+    task: Task = FREE_TASK,
     detectors: Detectors | None = None,
     on_decoded: Callable[[Recording], object] | None = None,
     describe_states: Callable[[FreshAnalysis], dict[str, Any]] | None = None,
 ) -> Measurement:
     """All that is stored of a recording. Bad audio gives a `refusal`; any exception is a fault of ours."""
     try:
-        fresh = analyse(source, transcript=transcript, detectors=detectors, on_decoded=on_decoded)
+        fresh = analyse(source, transcript=transcript, task=task, detectors=detectors, on_decoded=on_decoded)
     except UnscorableError as error:
         return Measurement(refusal=error.reason)
     return replace(Measurement.of(fresh.analysis), states=describe_states(fresh) if describe_states else None)
@@ -80,8 +83,13 @@ def score_file(
     path: str | PathLike[str],
     *,
     transcript: str | None = None,
+    prompt: str | None = None,
+    passage: str | None = None,
+    expected_seconds: float | None = None,
+    answer_starts_at: float | None = None,
     model: Model | None = None,
     detectors: Detectors | None = None,
 ) -> Result:
-    """Score one recording. `transcript` is what was said, if that is known."""
-    return score(measure(Path(path), transcript=transcript, detectors=detectors), model)
+    """Score one recording. `transcript` is what was said, if that is known. `Task` describes the next four."""
+    task = Task(prompt, passage, expected_seconds, answer_starts_at)
+    return score(measure(Path(path), transcript=transcript, task=task, detectors=detectors), model)

@@ -68,10 +68,12 @@ class Result:
 def describe_scores(scores: Scores | None) -> dict[str, Any]:
     """The fields that depend on the model."""
     if scores is None:
-        return dict.fromkeys(("model", "scores", "level", "interval", "explanations"))
+        return dict.fromkeys(("model", "scores", "completeness", "credit", "level", "interval", "explanations"))
     return {
         "model": scores.model,
         "scores": scores.values,
+        "completeness": scores.completeness,
+        "credit": scores.credit,
         "level": scores.level,
         "interval": list(scores.interval),
         "explanations": {
@@ -90,18 +92,31 @@ def describe_measurement(measurement: Measurement) -> dict[str, Any]:
     }
     if analysis is None:
         unknown = ("duration", "transcript", "feedback", "words", "syllables", "pauses", "chunks", "disfluencies")
-        return measured | dict.fromkeys(unknown)
+        return measured | dict.fromkeys((*unknown, "miscues", "ignored"))
     feedback = give_feedback(analysis) if analysis.refusal is None else ()
     return measured | {
         "duration": round(analysis.duration, 2),
         "transcript": analysis.transcript,
         "feedback": [_timed(note, "code", "message") for note in feedback],
-        "words": [_timed(word, "text") for word in analysis.words],
+        "words": _describe_words(analysis),
         "syllables": [_timed(syllable, "stressed", "prominence", "tone") for syllable in analysis.syllables],
         "pauses": [_timed(pause, "within_phrase") for pause in analysis.pauses],
         "chunks": [_timed(chunk) for chunk in analysis.chunks],
         "disfluencies": [_timed(disfluency, "kind") for disfluency in analysis.disfluencies],
+        "miscues": None
+        if analysis.miscues is None
+        else [_timed(each, "kind", "expected", "said") for each in analysis.miscues],
+        "ignored": [_timed(stretch, "kind") for stretch in analysis.ignored],
     }
+
+
+def _describe_words(analysis: Analysis) -> list[dict[str, Any]]:
+    words = [_timed(word, "text", "accuracy", "stress_error") | {"phones": []} for word in analysis.words]
+    for phone in analysis.phones:
+        words[phone.word]["phones"].append(
+            _timed(phone, "accuracy", "sounds_like") | {"symbol": phone.symbol.rstrip("012")}
+        )
+    return words
 
 
 def _timed(span: Span, *fields: str) -> dict[str, Any]:

@@ -18,10 +18,11 @@ from prosody_core.analysis.types import UNCLEAR, Analysis, EncoderFrames, Phone,
 from prosody_core.analysis.words.confidence import measure_confidence, measure_fit
 from prosody_core.analysis.words.supplied import agreement, share_out
 from prosody_core.analysis.words.timing import PhoneGrid, Spoken, time_words
+from prosody_core.task import FREE_TASK, Task
 from prosody_core.text.transcript import Token, tokenise
 
 
-def analyse_acoustics(acoustics: Acoustics, *, transcript: str | None = None) -> Analysis:
+def analyse_acoustics(acoustics: Acoustics, *, transcript: str | None = None, task: Task = FREE_TASK) -> Analysis:
     """Works on any sound: one that is no answer comes back with a `refusal`."""
     grids = [PhoneGrid(acoustics, window) for window in acoustics.windows]
     recognised = [tokenise(window.recognition.text) for window in acoustics.windows]

@@ -37,6 +37,10 @@ class Word(Span):
     """The mark that follows it in the transcript, if any."""
     confidence: float | None = None
     """How well the sound fits the word's phones, 0 to 1; None for `UNCLEAR`."""
+    accuracy: float | None = None
+    """How well it was pronounced, 0 to 10."""
+    stress_error: bool | None = None
+    """Whether the wrong syllable was stressed. None for a word of one syllable."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,10 @@ class Phone(Span):
     """Index into `Analysis.words`."""
     fit: float = 0.0
     """Mean log ratio of this phone's probability to the likeliest phone's; 0 is best."""
+    accuracy: float | None = None
+    """How well it was pronounced, 0 to 10."""
+    sounds_like: str | None = None
+    """The phone that was said instead, where that is sure."""
 
     @property
     def is_vowel(self) -> bool:
@@ -75,6 +83,25 @@ class Pause(Span):
 class Disfluency(Span):
     kind: Literal["filled_pause", "repeat"]
     """A repeat spans the first, abandoned saying of the words."""
+
+
+IgnoredKind = Literal["other_voice", "background_talk", "other_language", "prompt", "before_answer", "lost_audio"]
+
+
+@dataclass(frozen=True)
+class Ignored(Span):
+    """A stretch that is not part of the answer. Background talk counts as silence, and the rest as no time at all."""
+
+    kind: IgnoredKind
+
+
+@dataclass(frozen=True)
+class Miscue(Span):
+    """A place where a reading differs from its passage. An omission takes no time."""
+
+    kind: Literal["omission", "insertion", "substitution"]
+    expected: str | None
+    said: str | None
 
 
 @dataclass(frozen=True)
@@ -176,6 +203,11 @@ class Analysis:
     """None where there are no words."""
     copies: tuple[Span, ...] = ()
     """Stretches that duplicate an earlier one, and are left out of the features."""
+    ignored: tuple[Ignored, ...] = ()
+    miscues: tuple[Miscue, ...] | None = None
+    """None without a passage."""
+    completeness: float = 1.0
+    """How much of the task was done, from 0 to 1."""
     flags: tuple[Notice, ...] = ()
     refusal: Notice | None = None
     """Why this is not an answer that can be scored."""

@@ -17,6 +17,8 @@ class Recording:
     """Share of the file's own samples that sat at its ceiling, before resampling."""
     flags: tuple[Notice, ...] = ()
     """Doubts about the file itself."""
+    gaps: tuple[tuple[float, float], ...] = ()
+    """The start and end, in seconds, of each stretch that the file lost. `samples` is silent there."""
 
     @property
     def duration(self) -> float:

@@ -22,7 +22,13 @@ def extract_features(analysis: Analysis) -> Features:
     assert analysis.mean_frame is not None and analysis.confidence is not None
     vector = np.r_[analysis.mean_frame, _confidence_entries(analysis.confidence)].astype(np.float16)
     counted = without_copies(analysis)
-    return Features(compute_metrics(counted), vector, speech_seconds=counted.speech_seconds, snr_db=analysis.snr_db)
+    return Features(
+        compute_metrics(counted),
+        vector,
+        speech_seconds=counted.speech_seconds,
+        snr_db=analysis.snr_db,
+        completeness=analysis.completeness,
+    )
 
 
 def _confidence_entries(confidence: RecognitionConfidence) -> list[float]:

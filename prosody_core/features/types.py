@@ -17,6 +17,7 @@ class Features:
     speech_seconds: float
     """Time spent speaking, without pauses."""
     snr_db: float | None = None
+    completeness: float = 1.0
     version: int = FEATURES_VERSION
 
     def to_bytes(self) -> bytes:

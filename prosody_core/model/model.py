@@ -137,6 +137,8 @@ class Model:
             (self._on_scale(delivery - reach), self._on_scale(delivery + reach)),
             {name: _explain(own) for name, own in terms.items()},
             flags=(UNFAMILIAR,) if strangeness > 1 else (),
+            completeness=features.completeness,
+            floor=self.scale.low,
         )
 
     def _on_scale(self, value: float) -> float:

@@ -22,6 +22,11 @@ class Scale:
         return self.levels[bisect_right(self.cuts, score)]
 
 
+def credit_for(delivery: float, completeness: float, *, floor: float) -> float:
+    """What an answer is worth: its delivery, drawn towards the floor by the share of the task that is missing."""
+    return round(floor + (delivery - floor) * completeness, 2)
+
+
 DEFAULT_SCALE = Scale(0, 10, cuts=(2.5, 4.5, 6.5, 8.5), levels=(1, 2, 3, 4, 5))
 
 
@@ -44,3 +49,10 @@ class Scores:
     """For each score, largest effect first."""
     flags: tuple[Notice, ...] = ()
     """The model's own doubts, beside those of the analysis."""
+    completeness: float = 1.0
+    floor: float = 0.0
+    """The bottom of the model's scale."""
+
+    @property
+    def credit(self) -> float:
+        return credit_for(self.values["delivery"] or 0.0, self.completeness, floor=self.floor)

@@ -9,6 +9,7 @@ from prosody_core import pipeline
 from prosody_core.analysis.types import FreshAnalysis
 from prosody_core.detectors.classifiers import load_detectors
 from prosody_core.result import Measurement
+from prosody_core.task import FREE_TASK, Task
 from prosody_core.worker import limit_next_step
 
 DECODING_SECONDS = 60
@@ -20,6 +21,7 @@ SPARE_SECONDS = 30
 class Request:
     audio: bytes
     transcript: str | None = None
+    task: Task = FREE_TASK
     analyses: tuple[str, ...] = ()
     classifiers: tuple[bytes, ...] = ()
     allow_sensitive: bool = False
@@ -37,6 +39,7 @@ def measure(request: Request, detectors_path: str) -> Measurement:
     return pipeline.measure(
         request.audio,
         transcript=request.transcript,
+        task=request.task,
         detectors=load_detectors(detectors_path),
         on_decoded=lambda recording: limit_next_step(SPARE_SECONDS + recording.duration),
         describe_states=partial(_describe_states, request) if request.analyses else None,
