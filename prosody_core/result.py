@@ -111,7 +111,9 @@ def describe_measurement(measurement: Measurement) -> dict[str, Any]:
 
 
 def _describe_words(analysis: Analysis) -> list[dict[str, Any]]:
-    words = [_timed(word, "text", "accuracy", "stress_error") | {"phones": []} for word in analysis.words]
+    words: list[dict[str, Any]] = [
+        _timed(word, "text", "accuracy", "stress_error") | {"phones": []} for word in analysis.words
+    ]
     for phone in analysis.phones:
         words[phone.word]["phones"].append(
             _timed(phone, "accuracy", "sounds_like") | {"symbol": phone.symbol.rstrip("012")}

@@ -36,7 +36,7 @@ def describe(result):
         "pause_times": [time for pause in full["pauses"] for time in (pause["start"], pause["end"])],
         "stresses": "".join(str(int(syllable["stressed"])) for syllable in full["syllables"]),
         "tones": [syllable["tone"] for syllable in full["syllables"] if syllable["tone"]],
-        "metrics": full["metrics"],
+        "metrics": {name: value for name, value in full["metrics"].items() if value is not None},
         "scores": full["scores"],
     }
 
