@@ -17,13 +17,17 @@ def _add_pictures(file):
     return file.add_stream("mpeg4", rate=2, width=32, height=32)
 
 
-def save(samples, container, codec, rate=48_000, *, gains=(1,), streamed=False, video=None, start=0, **options):
+def save(
+    samples, container, codec, rate=48_000, *, gains=(1,), streamed=False, video=None, start=0, tags=(), **options
+):
     """`samples` are mono at 16 kHz. `gains` has one entry for each channel; `video` is its track's place."""
     output = Pipe() if streamed else io.BytesIO()
     layout = {1: "mono", 2: "stereo", 6: "5.1"}[len(gains)]
     with av.open(output, "w", format=container, options=options) as file:
         pictures = _add_pictures(file) if video == "first" else None
         sound = file.add_stream(codec, rate=rate, layout=layout)
+        file.metadata.update(tags)
+        sound.metadata.update(tags)
         pictures = _add_pictures(file) if video == "last" else pictures
         for number in range(len(samples) // 8000 + 3 if video else 0):
             picture = av.VideoFrame.from_ndarray(np.full((32, 32, 3), number % 255, np.uint8))

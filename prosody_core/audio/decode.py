@@ -4,6 +4,7 @@ import io
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import av
 
@@ -25,6 +26,8 @@ _DEMUXER_OPTIONS = {
     "ignore_length": "1",  # `inspect` has found where a WAV's sound really ends.
     "max_pixels": "1",  # Opening a video would otherwise decode its first pictures, however large.
 }
+# PyAV 18 raises on a tag that is not UTF-8 unless it is told otherwise. PyAV 19 does not, and has no such option.
+_TAG_OPTIONS: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
 _UNFINISHED = Notice("unfinished_file", "The recorder did not close the file, so the answer's end may be missing.")
 
 
@@ -68,9 +71,7 @@ def _read(source: bytes | Path) -> bytes:
 
 def _frames(data: bytes, demuxer: str, fewest_packets: int) -> Iterator[av.AudioFrame]:
     """Every frame of the main sound track. Raises if there are fewer than the file's timing promises."""
-    with av.open(
-        io.BytesIO(data), "r", format=demuxer, options=_DEMUXER_OPTIONS, metadata_errors="ignore"
-    ) as container:
+    with av.open(io.BytesIO(data), "r", format=demuxer, options=_DEMUXER_OPTIONS, **_TAG_OPTIONS) as container:
         stream = _sound_track(container)
         packets, seconds, first_time, last_time = 0, 0.0, None, 0.0
         # An empty packet would end the decoding early, so the decoder is drained once, by None.

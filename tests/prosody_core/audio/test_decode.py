@@ -99,6 +99,16 @@ def test_tags_are_neither_sound_nor_damage(name, before, after):
     assert np.array_equal(decode(data).samples, decode(saved(name)).samples)
 
 
+@pytest.mark.parametrize(
+    ("container", "codec"), [("wav", "pcm_s16le"), ("flac", "flac"), ("webm", "libopus"), ("mp4", "aac")]
+)
+def test_a_tag_that_is_not_utf8_is_ignored(container, codec):
+    data = save(SOUND, container, codec, tags={"title": "Reponse"})
+    assert b"Reponse" in data
+    in_latin1 = data.replace(b"Reponse", "Réponse".encode("latin-1"))
+    assert np.array_equal(decode(in_latin1).samples, decode(data).samples)
+
+
 def test_an_mp4_whose_clock_does_not_start_at_zero():
     options = FRAGMENTED | {"movflags": "empty_moov+frag_discont", "avoid_negative_ts": "disabled"}
     assert decode(save(SOUND, "mp4", "aac", start=30, **options)).duration == pytest.approx(SECONDS, abs=0.1)
