@@ -4,15 +4,18 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from scoring.models import SCORE_NAMES, Response
+from scoring.models import Response
 from scoring.records.describe import summarise
 from scoring.records.spreadsheets import as_csv
 
 _COLUMNS = (
-    *("id", "test_taker", "sitting", "item", "status", "reason", "model", *SCORE_NAMES, "level"),
+    *("id", "test_taker", "sitting", "item", "status", "reason", "model"),
+    *("delivery", "fluency", "intonation", "rhythm", "level"),
     *("interval_low", "interval_high", "scale_low", "scale_high", "overridden", "finalised", "flags", "duration"),
     *("speech_seconds", "created_at", "finished_at", "updated_at", "groups", "metadata"),
 )
+# Columns that were added later come last, so that the others keep their positions.
+_LATER_COLUMNS = ("pronunciation", "completeness", "credit")
 
 
 def _record(response: Response) -> dict[str, Any]:
@@ -30,7 +33,7 @@ def json_lines(batches: Iterable[list[Response]]) -> Iterator[str]:
 def csv_lines(batches: Iterable[list[Response]]) -> Iterator[str]:
     from prosody_core.features.metrics import METRICS
 
-    columns = (*_COLUMNS, *METRICS)
+    columns = (*_COLUMNS, *METRICS, *_LATER_COLUMNS)
     yield "\ufeff" + as_csv([columns])  # without the mark, Excel does not read UTF-8
     for batch in batches:
         flat = (_flatten(_record(response)) for response in batch)

@@ -25,7 +25,9 @@ def wav_bytes(seconds=0.5, hertz=200):
     return buffer.getvalue()
 
 
-def make_scores(delivery=7.0, *, model="test-1", scale=DEFAULT_SCALE, flags=(), margin=1.0, **subscores):
+def make_scores(
+    delivery=7.0, *, model="test-1", scale=DEFAULT_SCALE, flags=(), margin=1.0, completeness=1.0, **subscores
+):
     return Scores(
         model=model,
         values={"delivery": delivery} | dict.fromkeys(SUBSCORES, delivery) | subscores,
@@ -33,6 +35,8 @@ def make_scores(delivery=7.0, *, model="test-1", scale=DEFAULT_SCALE, flags=(), 
         interval=(max(delivery - margin, scale.low), min(delivery + margin, scale.high)),
         explanations={"delivery": (Contribution("fluency", 0.4),)},
         flags=tuple(flags),
+        completeness=completeness,
+        floor=scale.low,
     )
 
 

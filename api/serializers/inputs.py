@@ -1,11 +1,14 @@
 """Request bodies and queries."""
 
+from dataclasses import asdict
 from typing import Any
 
 from rest_framework import serializers
 
 from api.serializers.fields import Groups, JsonObject, Moment, Name, Number, Strict
+from prosody_core.errors import InputError
 from prosody_core.states import ANALYSES
+from prosody_core.task import FREE_TASK, LONGEST_TEXT, Task
 from scoring.models import Event, Rating, Status, WebhookDelivery
 from scoring.records.classifiers import usable_classifiers
 from scoring.webhooks.destinations import validate_url
@@ -23,6 +26,19 @@ class Upload(Strict):
         max_length=30_000,
         help_text="What was said, if you know. It is aligned instead of being recognised.",
     )
+    prompt = serializers.CharField(
+        required=False,
+        allow_blank=True,
+        max_length=LONGEST_TEXT,
+        help_text="The question that was asked. Hearing it in the recording earns nothing.",
+    )
+    passage = serializers.CharField(
+        required=False, allow_blank=True, max_length=LONGEST_TEXT, help_text="What was to be read or repeated."
+    )
+    expected_seconds = serializers.FloatField(required=False, allow_null=True, help_text="How long a full answer is.")
+    answer_starts_at = serializers.FloatField(
+        required=False, allow_null=True, help_text="Seconds before which nothing counts."
+    )
     groups = Groups(
         default=dict, help_text="A JSON object of plain values, for fairness reports and never for scoring."
     )
@@ -38,6 +54,14 @@ class Upload(Strict):
         if not name.strip() or name in (".", ".."):  # which no URL can name
             raise serializers.ValidationError("This id cannot be used.")
         return name
+
+    def validate(self, fields: dict[str, Any]) -> dict[str, Any]:
+        for name in asdict(FREE_TASK).keys() & fields.keys():
+            try:
+                Task(**{name: fields[name]})
+            except InputError as error:
+                raise serializers.ValidationError({name: str(error)}) from None
+        return fields
 
     def validate_analyses(self, values: list[str]) -> list[str]:
         names = {name for value in values for name in value.replace(",", " ").split()}
@@ -84,6 +108,7 @@ class NewRating(Strict):
     fluency = Number(default=None, allow_null=True)
     intonation = Number(default=None, allow_null=True)
     rhythm = Number(default=None, allow_null=True)
+    pronunciation = Number(default=None, allow_null=True)
     scale = serializers.ListField(
         child=Number(),
         min_length=2,

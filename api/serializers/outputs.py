@@ -56,6 +56,7 @@ class Scores(Serializer):
     fluency = FloatField(allow_null=True)
     intonation = FloatField(allow_null=True)
     rhythm = FloatField(allow_null=True)
+    pronunciation = FloatField(allow_null=True)
 
 
 class Override(Serializer):
@@ -75,6 +76,8 @@ def _explanations() -> DictField:
 class Scored(Serializer):
     model = CharField(allow_null=True, help_text="Null for a reviewer's override.")
     scores = Scores(allow_null=True)
+    completeness = FloatField(allow_null=True, help_text="How much of the task was done, from 0 to 1.")
+    credit = FloatField(allow_null=True, help_text="What the answer is worth in a sitting: `delivery`, if complete.")
     scale = _pair("The lowest and highest possible score.", allow_null=True)
     level = FloatField(allow_null=True, help_text="The band that `delivery` falls in.")
     interval = _pair("Holds the raters' median `delivery` 90% of the time.", allow_null=True)

@@ -59,7 +59,8 @@ def select_responses(platform: Platform, query: dict[str, Any]) -> tuple[QuerySe
         rows = owner.responses.all() if owner else rows.none()
     rows = rows.filter(**{column: query[name] for name, column in columns.items() if name in query})
     order = ("updated_at", "pk") if "changed_since" in query else paging.NEWEST_FIRST
-    return rows.select_related(*SUMMARY_RELATIONS).defer("supplied_transcript", "current_score__explanations"), order
+    bulky = ("supplied_transcript", "prompt", "passage", "current_score__explanations")
+    return rows.select_related(*SUMMARY_RELATIONS).defer(*bulky), order
 
 
 class Responses(PlatformView):

@@ -14,7 +14,6 @@ from prosody_core.evaluation.statistics import (
     subgroup_difference,
 )
 from prosody_core.model.model import default_model
-from prosody_core.model.scores import SUBSCORES
 from prosody_core.result import Result
 from prosody_core.training.acoustics_cache import AcousticsCache
 from prosody_core.training.corpus import RatedClip
@@ -67,14 +66,14 @@ def families(bench: Bench) -> Table:
     for size in (1, 2, 3):
         for columns in map(list, combinations(range(3), size)):
             machine = LinearRegression().fit(fitting[:, columns], fitted_ratings).predict(checking[:, columns])
-            name = " + ".join(SUBSCORES[column] for column in columns)
+            name = " + ".join(list(default_model().subscores)[column] for column in columns)
             yield name, f"{pearson(ratings, machine):.2f}", f"{quadratic_kappa(ratings, machine):.2f}"
 
 
 def _family_points(bench: Bench, split: str) -> tuple[np.ndarray, np.ndarray]:
     clips = bench.split(split)
     results = bench.score_files([clip.path for clip in clips])
-    subscores = [default_model().subscores[name] for name in SUBSCORES]
+    subscores = default_model().subscores.values()
     rows = [
         [sum(curve.apply(result.measurement.features) or 0 for curve in each.curves) for each in subscores]
         for result in results
@@ -91,7 +90,7 @@ def spontaneous(bench: Bench) -> Table:
     classes = np.array([row.number("fluency_class") for _, row in labelled])
     scored = np.isfinite(values(results))
     yield "Score", "Spearman against class", "Mean of low, middle and high class"
-    for name in ("delivery", *SUBSCORES):
+    for name in ("delivery", *default_model().subscores):
         machine = values(results, name)
         means = ", ".join(f"{np.nanmean(machine[classes == level]):.1f}" for level in (1, 2, 3))
         yield name, f"{spearman(classes[scored], machine[scored]):.3f}", means

@@ -11,7 +11,7 @@ import numpy as np
 from prosody_core import codec
 from prosody_core.errors import IncompatibleFeaturesError, InputError, Notice
 from prosody_core.features.types import Features
-from prosody_core.model.scores import GENERAL_TERM, Contribution, Scale, Scores
+from prosody_core.model.scores import GENERAL_TERM, SUBSCORES, Contribution, Scale, Scores
 from prosody_core.versions import FEATURES_VERSION
 
 DEFAULT_MODEL_FILE = "default-model.json"
@@ -113,7 +113,7 @@ class Model:
         if features.version != self.features_version or features.vector.shape != self.delivery.general.weights.shape:
             raise IncompatibleFeaturesError(f"The model {self.name} was fitted on features of another version.")
         vector = features.vector.astype(np.float64)
-        values: dict[str, float | None] = {}
+        values: dict[str, float | None] = dict.fromkeys(SUBSCORES)  # A model need not have them all.
         terms: dict[str, dict[str, float]] = {"delivery": {}}
         for name, subscore in self.subscores.items():
             terms[name] = {
@@ -121,7 +121,6 @@ class Model:
             }
             if subscore.general is not None:
                 terms[name][GENERAL_TERM] = subscore.general.apply(vector)
-            values[name] = None
             if terms[name]:
                 values[name] = value = self._on_scale(subscore.typical + sum(terms[name].values()))
                 terms["delivery"][name] = self.delivery.weights[name] * (value - subscore.typical)

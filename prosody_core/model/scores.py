@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from prosody_core.errors import Notice
 
-SUBSCORES = ("fluency", "intonation", "rhythm")
+SUBSCORES = ("fluency", "intonation", "rhythm", "pronunciation")
 GENERAL_TERM = "general_impression"
 
 

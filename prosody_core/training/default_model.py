@@ -14,7 +14,7 @@ from prosody_core.evaluation.statistics import pearson, root_mean_squared_error
 from prosody_core.features.extract import CONFIDENCE_ENTRIES
 from prosody_core.features.types import Features
 from prosody_core.model.model import Delivery, Familiarity, GeneralTerm, Model, Subscore, Uncertainty
-from prosody_core.model.scores import DEFAULT_SCALE, SUBSCORES
+from prosody_core.model.scores import DEFAULT_SCALE
 from prosody_core.training.corpus import Ratings
 from prosody_core.training.examples import Example, median_ratings
 from prosody_core.training.material import Kind
@@ -96,7 +96,7 @@ def fit_scores(examples: Sequence[Example], ratings: Ratings) -> Model:
         return GeneralTerm((weights * scale).astype(np.float32), -float((weights * scale) @ centre))
 
     subscores = {}
-    for name in SUBSCORES:
+    for name in RUBRICS:
         ramps = Ramps(RUBRICS[name], [example.features for example in rated])
         typical, targets = _targets(rated, ratings, "fluency" if name == "fluency" else "delivery")
         rows = _Rows(rated, examples, CONTRASTS[name])
@@ -113,12 +113,12 @@ def fit_scores(examples: Sequence[Example], ratings: Ratings) -> Model:
 
     familiarity = Familiarity(centre, spread, limit=np.inf)
     typical, targets = _targets(rated, ratings, "delivery")
-    unweighed = Delivery(typical, dict.fromkeys(SUBSCORES, 0.0), general_term(0 * centre))
+    unweighed = Delivery(typical, dict.fromkeys(subscores, 0.0), general_term(0 * centre))
     model = Model(NAME, DEFAULT_SCALE, subscores, unweighed, Uncertainty((0, 0, 0, 0)), familiarity)
 
     def subscore_columns(features: Sequence[Features]) -> np.ndarray:
-        values = np.array([[*map(model.apply(each).values.get, SUBSCORES)] for each in features], dtype=float)
-        return np.nan_to_num(values - [subscores[name].typical for name in SUBSCORES])
+        values = np.array([[*map(model.apply(each).values.get, subscores)] for each in features], dtype=float)
+        return np.nan_to_num(values - [subscores[name].typical for name in subscores])
 
     rows = _Rows(rated, examples, CONTRASTS["delivery"])
     weights, general = fit_terms(
@@ -133,7 +133,7 @@ def fit_scores(examples: Sequence[Example], ratings: Ratings) -> Model:
     distances = [familiarity.distance(example.features.vector) for example in examples]
     return replace(
         model,
-        delivery=Delivery(typical, dict(zip(SUBSCORES, weights.round(4).tolist(), strict=True)), general_term(general)),
+        delivery=Delivery(typical, dict(zip(subscores, weights.round(4).tolist(), strict=True)), general_term(general)),
         familiarity=replace(familiarity, limit=float(np.quantile(distances, 0.995))),
     )
 

@@ -50,7 +50,8 @@ def metrics_by_family(values: dict[str, float | None] | None) -> dict[str, list[
     if not values:
         return {}
     known = [(metric, values[name]) for name, metric in METRICS.items() if name in values]
-    return {family: [(metric, value) for metric, value in known if metric.family == family] for family in SUBSCORES}
+    families = {name: [(metric, value) for metric, value in known if metric.family == name] for name in SUBSCORES}
+    return {name: metrics for name, metrics in families.items() if metrics}
 
 
 def timeline(analysis: Analysis, described: dict[str, Any]) -> dict[str, Any]:

@@ -82,6 +82,7 @@ def _request(job: Job) -> Request:
         return Request(
             audio=file.read(),
             transcript=response.supplied_transcript or None,
+            task=response.task,
             analyses=tuple(name for name in response.analyses if name in ANALYSES or name in classifiers),
             classifiers=tuple(classifiers.values()),
             allow_sensitive=job.platform.allow_sensitive_classifiers,

@@ -3,8 +3,15 @@
 from collections.abc import Iterator
 from typing import Any
 
-_SCORES = ("delivery", "fluency", "intonation", "rhythm")
-_HEADINGS = ("Delivery", "90% interval", "Level", "Fluency", "Intonation", "Rhythm", "Seconds")
+from prosody_core.features.metrics import METRICS
+from prosody_core.model.scores import SUBSCORES
+
+_HEADINGS = ("Delivery", "90% interval", "Level", *map(str.capitalize, SUBSCORES), "Complete", "Credit", "Seconds")
+_MISCUES = {
+    "omission": 'left out "{expected}"',
+    "insertion": 'added "{said}"',
+    "substitution": 'said "{said}" for "{expected}"',
+}
 _REASONS_SHOWN = 2
 _SMALLEST_POINTS = 0.05
 
@@ -20,21 +27,26 @@ def row(result: dict[str, Any]) -> Iterator[str]:
         yield f"{result['status']:<{len('  '.join(_HEADINGS))}}  {name}"
         yield f"    {_printable(result['reason']['message'])}"
         return
-    delivery, *subscores = (_number(result["scores"][score]) for score in _SCORES)
+    delivery, *subscores = (_number(result["scores"][score]) for score in ("delivery", *SUBSCORES))
     interval = " to ".join(map(_number, result["interval"]))
-    cells = (delivery, interval, f"{result['level']:g}", *subscores, _number(result["duration"]))
+    worth = f"{result['completeness']:.0%}", _number(result["credit"])
+    cells = (delivery, interval, f"{result['level']:g}", *subscores, *worth, _number(result["duration"]))
     yield "  ".join((*(cell.rjust(len(title)) for cell, title in zip(cells, _HEADINGS, strict=True)), name))
     yield from (f"    Note: {flag['message']}" for flag in result["flags"])
 
 
 def details(result: dict[str, Any]) -> Iterator[str]:
-    """What was heard, what moved each subscore, and the feedback."""
+    """What was heard, misread and ignored, what moved each subscore, and the feedback."""
     if result["transcript"]:
         yield f"\nWords: {_printable(result['transcript'])}"
+    for miscue in result["miscues"] or ():
+        yield f"Miscue at {miscue['start']:.1f} s: {_printable(_MISCUES[miscue['kind']].format_map(miscue))}"
+    for stretch in result["ignored"] or ():
+        yield f"Ignored from {stretch['start']:.1f} to {stretch['end']:.1f} s: {stretch['kind'].replace('_', ' ')}"
     if result["status"] != "scored":
         return
     yield ""
-    for score in _SCORES[1:]:
+    for score in SUBSCORES:
         terms = result["explanations"].get(score, ())
         for verb, sign in (("raised", 1), ("lowered", -1)):
             if moved := [term for term in terms if sign * term["points"] >= _SMALLEST_POINTS][:_REASONS_SHOWN]:
@@ -46,8 +58,6 @@ def details(result: dict[str, Any]) -> Iterator[str]:
 
 
 def _label(name: str, points: float) -> str:
-    from prosody_core.features.metrics import METRICS
-
     return METRICS[name].as_reason(points).lower() if name in METRICS else name.replace("_", " ")
 
 

@@ -23,10 +23,11 @@ def transcripts_for(paths: Sequence[Path], options: dict[str, Any]) -> list[str 
     """One for each recording; None where its words are to be recognised."""
     if options["transcripts"]:
         return list(map(_transcript_beside, paths))
-    return [_given_transcript(options["transcript"]) if options["transcript"] else None] * len(paths)
+    return [given_text(options["transcript"]) if options["transcript"] else None] * len(paths)
 
 
-def _given_transcript(value: str) -> str:
+def given_text(value: str) -> str:
+    """An option's value, or the contents of the text file that it names."""
     names_file = value.endswith(_TEXT_SUFFIXES) or os.path.isfile(value)  # noqa: PTH113 - a long text is no error here
     return _read_transcript(Path(value)) if names_file else value
 

@@ -11,6 +11,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from prosody_core.task import Task
 from scoring.models.ids import ordered_id
 from scoring.models.platforms import Platform
 
@@ -74,6 +75,11 @@ class Response(models.Model):
     """A copy, so that one index lists an exam's responses across all who sat it."""
     item = models.CharField(max_length=255, blank=True)
     supplied_transcript = models.TextField(blank=True)
+    # What was asked: the fields of `Task`.
+    prompt = models.TextField(null=True, blank=True)
+    passage = models.TextField(null=True, blank=True)
+    expected_seconds = models.FloatField(null=True, blank=True)
+    answer_starts_at = models.FloatField(null=True, blank=True)
     groups = models.JSONField(default=dict, blank=True, help_text="For fairness reports, never for scoring.")
     metadata = models.JSONField(default=dict, blank=True)
     analyses = models.JSONField(default=list, blank=True, help_text="The optional analyses asked for.")
@@ -139,6 +145,10 @@ class Response(models.Model):
     @property
     def flags(self) -> list[dict[str, str]]:
         return self.analysis_flags + (self.current_score.flags if self.current_score else [])
+
+    @property
+    def task(self) -> Task:
+        return Task(self.prompt or None, self.passage or None, self.expected_seconds, self.answer_starts_at)
 
     def open_audio(self) -> File:
         """The upload, byte for byte. Raises `FileNotFoundError` if it is gone."""

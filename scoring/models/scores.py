@@ -14,12 +14,13 @@ SCORE_NAMES = ("delivery", *SUBSCORES)
 
 
 class Marks(models.Model):
-    """The four scores, on one scale."""
+    """Delivery and the subscores, on one scale."""
 
     delivery = models.FloatField()
     fluency = models.FloatField(null=True, blank=True)
     intonation = models.FloatField(null=True, blank=True)
     rhythm = models.FloatField(null=True, blank=True)
+    pronunciation = models.FloatField(null=True, blank=True)
     scale_low = models.FloatField()
     scale_high = models.FloatField()
     created_at = models.DateTimeField(default=timezone.now, editable=False)
@@ -59,6 +60,10 @@ class Score(Marks):
     bands = models.JSONField()
     """The scale's `cuts` and `levels`."""
     level = models.FloatField()
+    completeness = models.FloatField(null=True)
+    """The share of the task that was done. None where a reviewer scored a response that the machine did not."""
+    credit = models.FloatField()
+    """What the answer is worth in a sitting."""
     interval_low = models.FloatField(null=True)
     interval_high = models.FloatField(null=True)
     explanations = models.JSONField(null=True)

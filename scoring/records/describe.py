@@ -15,11 +15,13 @@ def timestamp(moment: datetime | None) -> str | None:
 
 def describe_score(score: Score | None) -> dict[str, Any]:
     if score is None:
-        return dict.fromkeys(("model", "scores", "scale", "level", "interval", "override"))
+        return dict.fromkeys(("model", "scores", "completeness", "credit", "scale", "level", "interval", "override"))
     is_override = score.kind == Score.Kind.OVERRIDE
     return {
         "model": score.model or None,
         "scores": score.values,
+        "completeness": score.completeness,
+        "credit": score.credit,
         "scale": [score.scale_low, score.scale_high],
         "level": whole_if_possible(score.level),
         "interval": score.interval,

@@ -49,7 +49,8 @@ def override(response: Response, values: Mapping[str, float | None], *, author: 
     """Make a reviewer's scores current, for good, even in a finalised sitting or for an unscorable response.
 
     They are on the scale of the current score, or else of the platform's model. A score left out of `values` keeps
-    its current value. Raises `ValidationError` for a value off the scale or a missing reason.
+    its current value. A reviewer's delivery is the answer's credit, however incomplete the answer was.
+    Raises `ValidationError` for a value off the scale or a missing reason.
     """
     lock_responses([response.pk])
     response.refresh_from_db()
@@ -67,6 +68,8 @@ def override(response: Response, values: Mapping[str, float | None], *, author: 
         raise ValidationError({"delivery": "An override needs a delivery score."})
     score.clean()
     score.level = scale.level(score.delivery)
+    score.completeness = current.completeness if current else None
+    score.credit = current.credit if current and "delivery" not in values else score.delivery
     score.save()
     _make_newest_current([response.pk], overridden=True)
     announce(Event.REVIEWED, [response.pk])
@@ -81,6 +84,8 @@ def _machine_score(response_id: UUID, scores: Scores, scale: Scale) -> Score:
         response_id=response_id,
         model=scores.model,
         level=scores.level,
+        completeness=scores.completeness,
+        credit=scores.credit,
         interval_low=scores.interval[0],
         interval_high=scores.interval[1],
         explanations=describe_scores(scores)["explanations"],

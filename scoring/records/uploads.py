@@ -3,6 +3,7 @@
 import hashlib
 import json
 from contextlib import suppress
+from dataclasses import asdict
 from datetime import timedelta
 from typing import Any
 
@@ -11,6 +12,7 @@ from django.core.files.storage import default_storage
 from django.db import DatabaseError, IntegrityError, transaction
 from django.utils import timezone
 
+from prosody_core.task import FREE_TASK
 from scoring.jobs.queue import wake_worker
 from scoring.models import Job, Platform, Response, UnwantedAudio
 from scoring.records.erasure import delete_audio
@@ -33,7 +35,7 @@ def accept(
     """
     response = Response(platform=platform, audio_bytes=audio.size, idempotency_key=idempotency_key, **fields)
     if idempotency_key:
-        response.fingerprint = _fingerprint(audio, [test_taker, sitting, fields])
+        response.fingerprint = _fingerprint(audio, [test_taker, sitting, _without_unset_task(fields)])
         if first := _first_upload(response):
             return first, False
 
@@ -59,6 +61,12 @@ def _may_have_committed(error: Exception) -> bool:
     cause = error.__cause__
     is_full = getattr(cause, "sqlite_errorname", "") == "SQLITE_FULL" or getattr(cause, "sqlstate", "") == "53100"
     return isinstance(error, DatabaseError) and not isinstance(error, IntegrityError) and not is_full
+
+
+def _without_unset_task(fields: dict[str, Any]) -> dict[str, Any]:
+    """A retry of an upload from before these fields existed must keep its fingerprint."""
+    task_fields = asdict(FREE_TASK)
+    return {name: value for name, value in fields.items() if name not in task_fields or value not in (None, "")}
 
 
 def _fingerprint(audio: File, fields: object) -> str:

@@ -4,6 +4,7 @@ import pytest
 
 from prosody_core.errors import Notice
 from prosody_core.model.scores import Scale
+from scoring.models import SCORE_NAMES
 from tests.factories import make_measurement, make_response, make_scores, queue_response
 
 
@@ -18,7 +19,7 @@ def test_responses_combine_by_seconds_of_speech(api, platform):
     make_response(platform, sitting="june", verdict=Notice("no_speech", "Nothing."))
     queue_response(platform, sitting="june")
     found = api.get("/api/v1/test-takers/ana/").json()
-    assert (found["scores"], found["level"]) == ({"delivery": 7, "fluency": 7, "intonation": 7, "rhythm": 8}, 4)
+    assert (found["scores"], found["level"]) == (dict.fromkeys(SCORE_NAMES, 7) | {"rhythm": 8}, 4)
     june, may = found["sittings"]
     assert june["responses"] == {"queued": 1, "processing": 0, "scored": 2, "unscorable": 1, "failed": 0}
     assert (may["sitting"], may["scores"]["delivery"]) == ("may", 1)

@@ -44,7 +44,7 @@ def test_an_override_survives_rescoring(platform, events):
     response = make_response(platform, 7.0)
     history.override(response, {"delivery": 9.0}, author="kim", reason="A stammer is not disfluency.")
     assert not rescore(response, 4.0)
-    assert response.current_score.values == {"delivery": 9.0, "fluency": 7.0, "intonation": 7.0, "rhythm": 7.0}
+    assert response.current_score.values == make_scores(7.0).values | {"delivery": 9.0}
     assert (response.level, response.machine_score.delivery) == (5, 4.0)
     name, data = events()[-1]
     assert (name, data["override"]) == (

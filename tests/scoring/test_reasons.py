@@ -17,6 +17,7 @@ EXPLANATIONS = {
 
 def test_on_the_command_line():
     result = {"status": "scored", "transcript": "", "explanations": EXPLANATIONS, "feedback": []}
+    result |= {"miscues": None, "ignored": []}
     assert list(filter(None, details(result))) == [
         "Fluency raised by fillers: low (+0.8); general impression (+0.3)",
         "Fluency lowered by time spent in silence: high (-0.6); speed while speaking: low (-0.4)",

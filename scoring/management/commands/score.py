@@ -12,10 +12,11 @@ from django.core.management import CommandError, CommandParser
 from prosody_core.batch import TIME_LIMIT_SECONDS, find_recordings
 from prosody_core.errors import InputError
 from prosody_core.file_scoring import FileJob, score_files
+from prosody_core.task import Task
 from scoring.management import score_table
 from scoring.management.arguments import positive, quiet_exits
 from scoring.management.base import ModellingCommand, progress_bar
-from scoring.management.transcripts import add_transcript_arguments, transcripts_for
+from scoring.management.transcripts import add_transcript_arguments, given_text, transcripts_for
 
 
 class Command(ModellingCommand):
@@ -26,6 +27,10 @@ class Command(ModellingCommand):
         parser.add_argument("--json", action="store_true", help="print each full result as one line, in order")
         parser.add_argument("--jobs", type=positive, metavar="N", help="files at once (default: one for each core)")
         add_transcript_arguments(parser)
+        parser.add_argument("--prompt", metavar="TEXT", help="the question that was asked, or a text file holding it")
+        parser.add_argument("--passage", metavar="TEXT", help="what was to be read or repeated, or a text file")
+        parser.add_argument("--expected-seconds", type=float, metavar="N", help="how long a full answer is")
+        parser.add_argument("--answer-starts-at", type=float, metavar="N", help="seconds before which nothing counts")
         parser.add_argument("--model", type=Path, metavar="FILE", help="a model made by `train`")
         parser.add_argument("--detectors", type=Path, metavar="FILE", help="detectors made by `fit_detectors`")
         parser.add_argument("--textgrid", type=Path, metavar="DIR", help="write each analysis here as a TextGrid")
@@ -81,10 +86,12 @@ def _plan(options: dict[str, Any]) -> list[FileJob]:
     if not paths:
         raise InputError(f"There are no audio or video files in {', '.join(map(str, options['paths']))}.")
     transcripts = transcripts_for(paths, options)
+    prompt, passage = (given_text(options[name]) if options[name] else None for name in ("prompt", "passage"))
+    task = Task(prompt, passage, options["expected_seconds"], options["answer_starts_at"])
     grids: Sequence[Path | None] = [None] * len(paths)
     if options["textgrid"]:
         grids = _textgrid_paths(paths, options["textgrid"], overwrite=options["overwrite"])
-    return list(map(FileJob, paths, transcripts, grids))
+    return [FileJob(*job, task=task) for job in zip(paths, transcripts, grids, strict=True)]
 
 
 def _textgrid_paths(recordings: list[Path], folder: Path, *, overwrite: bool) -> list[Path]:

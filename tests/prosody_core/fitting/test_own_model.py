@@ -76,7 +76,7 @@ def test_a_few_ratings_move_the_base_model_to_their_scale():
     assert np.abs(scores(model, UNSEEN) - rate(UNSEEN).clip(1, 4)).mean() < 0.12
     assert pearson(scores(model, UNSEEN), scores(BASE, UNSEEN)) > 0.99
     for result in map(model.apply, UNSEEN):
-        assert all(1 <= value <= 4 for value in (*result.values.values(), *result.interval))
+        assert all(1 <= value <= 4 for value in (*result.values.values(), *result.interval) if value is not None)
         assert abs(result.level - result.values["delivery"]) <= 0.5
     assert model.evaluation["delivery"]["r"] == evidence.scores["delivery"].responses.statistics["r"].value > 0.8
 

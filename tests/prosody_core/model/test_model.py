@@ -6,7 +6,7 @@ import pytest
 from prosody_core.errors import IncompatibleFeaturesError, InputError
 from prosody_core.features.metrics import METRICS
 from prosody_core.model.model import Model, default_model
-from prosody_core.model.scores import DEFAULT_SCALE, GENERAL_TERM, SUBSCORES
+from prosody_core.model.scores import DEFAULT_SCALE, GENERAL_TERM
 from prosody_core.model.scoring import score_features
 
 
@@ -15,7 +15,7 @@ def features(sample_measurement):
     return sample_measurement.features
 
 
-@pytest.mark.parametrize("name", SUBSCORES)
+@pytest.mark.parametrize("name", default_model().subscores)
 def test_the_default_model_obeys_the_rubric(name):
     model = default_model()
     curves = model.subscores[name].curves
