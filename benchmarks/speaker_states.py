@@ -12,10 +12,11 @@ from pathlib import Path
 import numpy as np
 
 from prosody_core.batch import Failure, map_in_workers
+from prosody_core.ratings.labels import read_labelled
 from prosody_core.ratings.tables import read_table
 from prosody_core.states import FEATURE_SETS
-from prosody_core.states.corpus import Example, gather_examples, read_clips
 from prosody_core.states.describe import analyse_file
+from prosody_core.states.examples import Example, gather_examples
 from prosody_core.states.fitting import Recipe
 from prosody_core.states.report import summarise
 from prosody_core.states.training import assess, predict_held_out, split_folds, tabulate, train_classifier
@@ -57,7 +58,7 @@ def mood_and_intonation(folder: Path, jobs: int | None) -> None:
 
 
 def classification(folder: Path, jobs: int | None) -> None:
-    clips, _ = read_clips(folder / "labels.csv")
+    clips, _ = read_labelled(folder / "labels.csv")
     examples, left_out = gather_examples(clips, jobs=jobs)
     print(f"{len(left_out)} clips left out")
     report(examples, FEATURES[folder.name])

@@ -22,6 +22,7 @@ from prosody_core.errors import InputError
 from prosody_core.trees import Forest
 
 STRESSED, UNSTRESSED = "stressed", "unstressed"
+_EVEN_ODDS = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,14 +66,16 @@ class Detectors:
         tones: list[str] = []
         for row, is_word_end in zip(rows, word_ends, strict=True):
             inputs = np.concatenate((row, describe_history(stresses, tones)))
-            stresses.append(_chances(self.stress, inputs)[STRESSED] > 0.5)
+            stresses.append(_probabilities(self.stress, inputs)[STRESSED] > _EVEN_ODDS)
             tones.append(self._tone(inputs) if is_word_end else NO_TONE)
         return stresses, tones
 
     def _tone(self, inputs: np.ndarray) -> str:
-        """Whether a phrase ends, then how: doubt between two tones is no reason to hear none."""
-        chances = _chances(self.tone, inputs)
-        return NO_TONE if chances.pop(NO_TONE, 0) >= 0.5 else max(chances, key=chances.__getitem__, default=NO_TONE)
+        """Whether a phrase ends, then how: so that doubt between two tones does not hide the boundary."""
+        chances = _probabilities(self.tone, inputs)
+        return (
+            NO_TONE if chances.pop(NO_TONE, 0) >= _EVEN_ODDS else max(chances, key=chances.__getitem__, default=NO_TONE)
+        )
 
 
 @cache
@@ -81,5 +84,5 @@ def load_detectors(path: Path | str | None) -> Detectors | None:
     return Detectors.from_json(Path(path).read_bytes()) if path else None
 
 
-def _chances(forest: Forest, inputs: np.ndarray) -> dict[str, float]:
+def _probabilities(forest: Forest, inputs: np.ndarray) -> dict[str, float]:
     return dict(zip(forest.classes, forest.probabilities(inputs[np.newaxis])[0].tolist(), strict=True))

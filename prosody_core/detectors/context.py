@@ -20,6 +20,7 @@ TONES: tuple[Tone, ...] = get_args(Tone)
 _VOWELS = ("AA", "AE", "AH", "AO", "AW", "AY", "EH", "ER", "EY", "IH", "IY", "OW", "OY", "UH", "UW")
 _LONGEST_GAP_SECONDS = 1.0
 _FARTHEST_EVENT = 30
+_FEWEST_VOICED_FRAMES = 3
 _MEASURES, _FACTS = 14, 7
 INPUTS = (2 * CONTEXT + 1) * (_MEASURES + _FACTS) + len(_VOWELS) + CONTEXT * (2 + len(TONES)) + 2
 
@@ -64,7 +65,7 @@ def _pitch(contour: Contour, syllable: Syllable) -> list[float]:
     hertz = contour.between(syllable.start, syllable.end)
     voiced = np.flatnonzero(hertz > 0)
     voiced_share = len(voiced) / max(len(hertz), 1)
-    if len(voiced) < 3:
+    if len(voiced) < _FEWEST_VOICED_FRAMES:
         return [*[np.nan] * 7, voiced_share]
     octaves, position = np.log2(hertz[voiced], dtype=float), (voiced - voiced.mean()) / len(hertz)
     slope, curve = (np.polyfit(position, octaves, degree)[0] for degree in (1, 2))

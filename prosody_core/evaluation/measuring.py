@@ -12,7 +12,7 @@ from prosody_core import codec
 from prosody_core.batch import Failure, measure_files
 from prosody_core.errors import Notice
 from prosody_core.features.types import Features
-from prosody_core.ratings.folders import Clip
+from prosody_core.ratings.clips import Clip
 from prosody_core.versions import ANALYSIS_VERSION, FEATURES_VERSION
 
 
@@ -49,7 +49,7 @@ def measure_clips(
     on_progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> list[Features | Notice]:
     """Each clip's features, or why it has none."""
-    transcripts = [clip.text if use_text else None for clip in clips]
+    transcripts = [(clip.text or None) if use_text else None for clip in clips]
     store = FeatureCache(cache) if cache else None
     entries = [store.entry(clip.path, text) for clip, text in zip(clips, transcripts, strict=True)] if store else []
     known = {index: found for index, entry in enumerate(entries) if store and (found := store.read(entry))}

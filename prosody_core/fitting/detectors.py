@@ -6,17 +6,22 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.model_selection import GroupKFold
 
 from prosody_core.analysis.types import Analysis
 from prosody_core.batch import find_recordings
 from prosody_core.detectors.classifiers import STRESSED, UNSTRESSED, Detectors
 from prosody_core.detectors.context import NO_TONE, TONES, describe_history, describe_syllables, ends_word
 from prosody_core.errors import InputError, ProsodyError
+from prosody_core.fitting.tobi import read_annotation, transfer_labels
 from prosody_core.pipeline import analyse
 from prosody_core.trees import Forest
 
 FOLDS = 5
 BOUNDARY = "any tone"
+
+_FOREST = {"n_estimators": 60, "min_samples_leaf": 2, "max_features": 0.15, "max_leaf_nodes": 1000}
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,8 +53,6 @@ def find_annotated(folder: Path) -> dict[Path, Path | None]:
 
 def load_example(files: tuple[Path, Path | None]) -> Example | str:
     """From a TextGrid and its recording, or a sentence saying why not. Runs Praat, so belongs in a worker."""
-    from prosody_core.fitting.tobi import read_annotation, transfer_labels
-
     grid, audio = files
     if audio is None:
         return "There is no recording of the same name beside it."
@@ -65,8 +68,6 @@ def fit_detectors(by_path: Mapping[Path, Example], *, jobs: int = 1) -> Detector
 
     Each folder is taken for a speaker and kept in one fold. With only one folder, recordings are held out instead.
     """
-    from sklearn.model_selection import GroupKFold
-
     examples = list(by_path.values())
     by_folder = len({path.parent for path in by_path}) > 1
     speakers = [str(path.parent if by_folder else path) for path in by_path]
@@ -100,12 +101,8 @@ def fit_detectors(by_path: Mapping[Path, Example], *, jobs: int = 1) -> Detector
 
 
 def _fit(examples: Sequence[Example], jobs: int) -> Detectors:
-    from sklearn.ensemble import RandomForestClassifier
-
     def forest(inputs: np.ndarray, labels: np.ndarray) -> Forest:
-        classifier = RandomForestClassifier(
-            60, min_samples_leaf=2, max_features=0.15, max_leaf_nodes=1000, random_state=0, n_jobs=jobs
-        )
+        classifier = RandomForestClassifier(**_FOREST, random_state=0, n_jobs=jobs)
         return Forest.from_sklearn(classifier.fit(inputs, labels))
 
     inputs = np.concatenate([np.column_stack((example.rows, _histories(example))) for example in examples])

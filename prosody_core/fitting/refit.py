@@ -14,6 +14,7 @@ from sklearn.model_selection import GroupKFold
 
 from prosody_core.features.metrics import METRICS
 from prosody_core.features.types import Features
+from prosody_core.fitting.regression import constrained_ridge
 from prosody_core.model.model import Curve, Delivery, GeneralTerm, Model, Subscore, reliability
 from prosody_core.model.scores import Scale
 
@@ -141,14 +142,12 @@ def _factors(known: np.ndarray, new: np.ndarray, target: np.ndarray, weights: np
 
     expected, lowest = per_column(1, 0), per_column(_FACTOR_LIMITS[0], 0)
     noise = np.sqrt(np.average((target - design @ expected) ** 2, weights=weights))
-    # The penalty enters as one more row for each column, which says that its factor is the expected one.
-    penalty = np.diag((noise + 1e-6) / per_column(_FACTOR_SPREAD, np.maximum(_NEW_TERM_SPREAD * new_size, 1e-9)))
-    fit = LinearRegression(positive=True, fit_intercept=False).fit(
-        np.vstack([design, penalty]),
-        np.concatenate([target - design @ lowest, penalty @ (expected - lowest)]),
-        sample_weight=np.concatenate([weights, np.ones(len(penalty))]),
+    spreads = per_column(_FACTOR_SPREAD, np.maximum(_NEW_TERM_SPREAD * new_size, 1e-9))
+    stiffness = ((noise + 1e-6) / spreads) ** 2
+    factors = constrained_ridge(
+        design, target, expected=expected, lowest=lowest, stiffness=stiffness, row_weights=weights
     )
-    return np.minimum(lowest + fit.coef_, per_column(_FACTOR_LIMITS[1], _NEW_TERM_LIMIT * new_size))
+    return np.minimum(factors, per_column(_FACTOR_LIMITS[1], _NEW_TERM_LIMIT * new_size))
 
 
 def _learn_from_vectors(general: GeneralTerm, sample: Sample, errors: np.ndarray, spread: np.ndarray) -> GeneralTerm:

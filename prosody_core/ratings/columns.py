@@ -10,10 +10,14 @@ from prosody_core.ratings.rated import SCORES, RatingScale
 from prosody_core.ratings.tables import Row, Table, column_name
 
 RATER_ALIASES = dict.fromkeys(("rater_id", "rater_name", "reviewer", "examiner", "marker", "judge"), "rater")
-SPEAKER_ALIASES = ("test_taker", "test_taker_id", "speaker", "speaker_id", "candidate", "candidate_id", "student")
+SPEAKER_ALIASES = (
+    *("test_taker", "test_taker_id", "speaker", "speaker_id", "candidate", "candidate_id", "student"),
+    *("speaker_name", "participant"),
+)
 
+_SUBSCORES = tuple(dict.fromkeys((*SUBSCORES, "pronunciation")))
 _HEADINGS = {"delivery": ("delivery", "prosodic", "prosody", "score", "rating", "band", "sc")} | {
-    score: (score,) for score in SUBSCORES
+    score: (score,) for score in _SUBSCORES
 }
 _GROUPS = frozenset(
     {"group", "gender", "sex", "age", "l1", "first_language", "native_language", "accent", "country", "region"}
@@ -41,8 +45,11 @@ class RatingColumns:
         exported = {"model", "status"} <= set(table.columns)
         candidates = [column for column in table.columns if not (exported and column in SCORES)]
         ratings: dict[str, tuple[str, str]] = {}
-        for score in SUBSCORES if chosen else SCORES:
+        for score in _SUBSCORES if chosen else ("delivery", *_SUBSCORES):
             ratings |= _columns_of(score, candidates, table.name)
+        # This is speechocean762's layout. In other rubrics `accuracy` is grammar.
+        if {"accuracy", "prosodic"} <= set(candidates) and "pronunciation" not in candidates:
+            ratings["accuracy"] = ("pronunciation", "")
         if chosen:
             ratings[chosen] = ("delivery", "")
         usual_groups = [name for name in table.columns if name in _GROUPS or name.startswith(("group_", "groups_"))]

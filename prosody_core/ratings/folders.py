@@ -1,31 +1,16 @@
 """A folder of recordings with a CSV of their ratings."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from prosody_core.errors import InputError
-from prosody_core.ratings.columns import RATER_ALIASES, SPEAKER_ALIASES, RatingColumns
+from prosody_core.ratings.clips import RATINGS, Clip, find_table, read_clip_table, recording_of, tables_in
+from prosody_core.ratings.columns import RatingColumns
 from prosody_core.ratings.rated import Rated, RatingScale
-from prosody_core.ratings.tables import Row, Table, column_name, identity, read_table
+from prosody_core.ratings.tables import Row, Table, column_name, identity
 
-LABELS = "labels.csv"
-RATINGS = "ratings.csv"
 EVERY_SPLIT = "all"
-
-_ALIASES = (
-    dict.fromkeys(("path", "filename", "file_name", "audio", "recording"), "file")
-    | dict.fromkeys(SPEAKER_ALIASES, "speaker")
-    | {"transcript": "text"}
-    | RATER_ALIASES
-)
-
-
-@dataclass(frozen=True)
-class Clip:
-    path: Path
-    text: str | None
-    rated: Rated
 
 
 @dataclass(frozen=True)
@@ -58,26 +43,23 @@ def read_corpus(
     With no `split`, the rows of `usual_split` are read if there are any, and otherwise all.
     Clips that nobody rated are left out. Raises `InputError`.
     """
-    path = _find_table(source)
-    required = ["file", "text"] if needs_text else ["file"]
-    table, split = _select(read_table(path, required=required, aliases=_ALIASES), split, usual_split)
+    path = find_table(source)
+    table, split = _select(read_clip_table(path, required=["text"] if needs_text else []), split, usual_split)
     columns = RatingColumns.find(table, scale=scale, delivery=delivery, groups=groups)
     names_speakers = "speaker" in table.columns
     clips: dict[Path, Clip] = {}
 
     def add_clip(row: Row) -> None:
-        audio = _audio_path(path, row)
+        audio = recording_of(row, path)
         speaker = identity(row.required("speaker")) if names_speakers else str(audio)
-        clip = clips.setdefault(audio, Clip(audio, row.text("text") or None, Rated(speaker)))
-        if not audio.is_file():
-            raise InputError(f"there is no file {row.text('file')!r} beside the table")
-        if clip.rated.speaker != speaker:
+        clip = clips.setdefault(audio, Clip(audio, Rated(speaker), row.text("text"), row.line))
+        if clip.speaker != speaker:
             raise InputError("an earlier row gives this file another speaker")
         clip.rated.groups.update(columns.read_groups(row))
         _add_ratings(clip.rated, columns, row)
 
     table.parse(add_clip)
-    if path.name.lower() != RATINGS and (by_rater := _tables_in(path.parent).get(RATINGS)):
+    if path.stem.lower() != RATINGS and (by_rater := tables_in(path.parent).get(RATINGS)):
         _add_raters(by_rater, clips, scale, delivery)
     rated = tuple(clip for clip in clips.values() if clip.rated.ratings or clip.rated.resolved)
     if not rated:
@@ -86,22 +68,6 @@ def read_corpus(
         )
     name = source.resolve().name
     return Corpus(name if split == EVERY_SPLIT else f"{name}, split {split}", rated, names_speakers)
-
-
-def _tables_in(folder: Path) -> dict[str, Path]:
-    return {path.name.lower(): path for path in sorted(folder.glob("[!.~]*.[cCtT][sS][vV]"))}
-
-
-def _find_table(source: Path) -> Path:
-    if not source.is_dir():
-        return source
-    tables = _tables_in(source)
-    if LABELS in tables:
-        return tables[LABELS]
-    candidates = [path for name, path in tables.items() if name != RATINGS] or list(tables.values())
-    if len(candidates) != 1:
-        raise InputError(f"{source} has {len(tables) or 'no'} CSV files and no {LABELS}; give the path of the table")
-    return candidates[0]
 
 
 def _select(table: Table, split: str | None, usual_split: str) -> tuple[Table, str]:
@@ -113,15 +79,11 @@ def _select(table: Table, split: str | None, usual_split: str) -> tuple[Table, s
         known = ", ".join(sorted(present - {""})[:10]) or "none"
         raise InputError(f"{table.name} has no rows in the split {split!r}; its splits are: {known}")
     rows = tuple(row for row in table.rows if column_name(row.text("split")) == split)
-    return Table(table.name, table.columns, rows), split
-
-
-def _audio_path(table: Path, row: Row) -> Path:
-    return table.parent / row.required("file").replace("\\", "/")
+    return replace(table, rows=rows), split
 
 
 def _add_raters(path: Path, clips: dict[Path, Clip], scale: RatingScale | None, delivery: str | None) -> None:
-    table = read_table(path, required=["file"], aliases=_ALIASES)
+    table = read_clip_table(path)
     try:
         columns = RatingColumns.find(table, scale=scale, delivery=delivery)
     except InputError:
@@ -129,18 +91,16 @@ def _add_raters(path: Path, clips: dict[Path, Clip], scale: RatingScale | None, 
         return
 
     def add(row: Row) -> None:
-        audio = _audio_path(path, row)
+        audio = recording_of(row, path)
         if audio in clips:
             _add_ratings(clips[audio].rated, columns, row)
-        elif not audio.is_file():
-            raise InputError(f"there is no file {row.text('file')!r} beside the table")
 
     table.parse(add)
 
 
 def _add_ratings(rated: Rated, columns: RatingColumns, row: Row) -> None:
     for score, rater, value in columns.read_ratings(row):
-        if rater and rated.ratings.setdefault(score, {}).setdefault(rater.casefold(), value) != value:
+        if rater and rated.ratings.setdefault(score, {}).setdefault(identity(rater), value) != value:
             raise InputError(f"{rater} has already given this file another {score} rating")
         if not rater and rated.resolved.setdefault(score, value) != value:
             raise InputError(f"this file already has another {score} rating; say whose each is in a column `rater`")

@@ -79,7 +79,7 @@ class Layout:
 
 @dataclass(frozen=True, eq=False)
 class Member:
-    """One voter: linear in its own columns, or in their nearness to some training rows."""
+    """One member of an ensemble: linear in its own columns, or in their nearness to some training rows."""
 
     columns: np.ndarray
     weights: np.ndarray
@@ -96,7 +96,7 @@ class Member:
 
 
 @dataclass(frozen=True, eq=False)
-class Vote:
+class Ensemble:
     kind: Kind
     layout: Layout
     members: tuple[Member, ...]
@@ -134,8 +134,8 @@ class Classifier:
     task: str
     labels: tuple[str, ...]
     """The classes, or the names of the rating scales."""
-    alone: Vote
-    by_speaker: Vote | None = None
+    alone: Ensemble
+    by_speaker: Ensemble | None = None
     """Fitted on speaker-normalised cues, so of use only beside a baseline of the speaker."""
     evaluation: dict[str, Any] = field(default_factory=dict)
     features_version: int = FEATURES_VERSION
@@ -156,13 +156,13 @@ class Classifier:
             raise InputError(f"{self.name} was trained without normalising by speaker, so it cannot use a baseline.")
         if 0 < len(baseline) < MIN_BASELINE_UTTERANCES:
             raise InputError(f"A baseline needs {MIN_BASELINE_UTTERANCES} utterances; this has {len(baseline)}.")
-        vote = self.by_speaker if baseline and self.by_speaker else self.alone
+        ensemble = self.by_speaker if baseline and self.by_speaker else self.alone
         decisions: list[np.ndarray] = []
         predictions = []
-        for row in vote.layout.rows(turns, baseline):
-            decision, scores = vote.decide(row, decisions)
+        for row in ensemble.layout.rows(turns, baseline):
+            decision, scores = ensemble.decide(row, decisions)
             decisions.append(decision)
-            chosen = [] if vote.kind == "ratings" else [self.labels[index] for index in np.flatnonzero(decision)]
+            chosen = [] if ensemble.kind == "ratings" else [self.labels[index] for index in np.flatnonzero(decision)]
             predictions.append({"labels": chosen, "scores": dict(zip(self.labels, scores.tolist(), strict=True))})
         return predictions
 
@@ -175,8 +175,8 @@ class Classifier:
             raise InputError(f"A classifier file cannot be larger than {MAX_BYTES // 1_000_000} MB.")
         try:
             classifier = codec.from_json(data, cls)
-            for vote in filter(None, (classifier.alone, classifier.by_speaker)):
-                _try_out(vote, len(classifier.labels))
+            for ensemble in filter(None, (classifier.alone, classifier.by_speaker)):
+                _check_shapes(ensemble, len(classifier.labels))
         except (msgspec.MsgspecError, ValueError, TypeError, IndexError, RecursionError) as error:
             raise InputError(f"This is not a classifier file from train_classifier ({error}).") from error
         return classifier
@@ -190,12 +190,12 @@ def check_name(name: str) -> None:
         )
 
 
-def _try_out(vote: Vote, label_count: int) -> None:
+def _check_shapes(ensemble: Ensemble, label_count: int) -> None:
     """Finds arrays that do not fit together when the file is opened, not in the middle of a job."""
-    if not (vote.members and 0 <= vote.context_turns <= MAX_CONTEXT_TURNS):
-        raise ValueError("it has no voters, or too long a context")
-    if len(vote.layout.measures) + vote.layout.encoder_width != len(vote.layout.centre):
+    if not (ensemble.members and 0 <= ensemble.context_turns <= MAX_CONTEXT_TURNS):
+        raise ValueError("it has no members, or too long a context")
+    if len(ensemble.layout.measures) + ensemble.layout.encoder_width != len(ensemble.layout.centre):
         raise ValueError("its inputs do not match their scales")
-    _, scores = vote.decide(vote.layout.rows([Cues({}, frozenset(), np.empty(0))])[0], [])
+    _, scores = ensemble.decide(ensemble.layout.rows([Cues({}, frozenset(), np.empty(0))])[0], [])
     if scores.shape != (label_count,) or not np.isfinite(scores).all():
         raise ValueError("its weights do not match its labels")

@@ -8,11 +8,12 @@ import numpy as np
 from sklearn.tree import DecisionTreeRegressor
 
 from prosody_core.states.classifier import stack_numbers
-from prosody_core.states.corpus import Example
+from prosody_core.states.examples import Example
 from prosody_core.states.training import tabulate
 
 MIN_CLIPS_PER_TREE = 6
 MIN_TREES = 3
+TREE_DEPTH = 3
 MAX_RANDOM_PARTS = 6
 MIN_AGREEMENT = 2 / 3
 MIN_EXPLAINED = 0.1
@@ -46,14 +47,14 @@ def _one_speaker(examples: list[Example], targets: np.ndarray) -> SpeakerCues:
     if len(parts) < MIN_TREES:
         return SpeakerCues(speaker, len(examples))
     numbers = np.nan_to_num(stack_numbers([example.cues for example in examples], names, 0))
-    roots, votes, voters = [], np.zeros_like(targets), np.zeros((len(targets), 1))
+    roots, predicted, predictions = [], np.zeros_like(targets), np.zeros((len(targets), 1))
     for part in parts:
-        tree = DecisionTreeRegressor(max_depth=3, random_state=0).fit(numbers[part], targets[part])
+        tree = DecisionTreeRegressor(max_depth=TREE_DEPTH, random_state=0).fit(numbers[part], targets[part])
         roots += [names[tree.tree_.feature[0]]] if tree.tree_.node_count > 1 else []
         unseen = np.setdiff1d(np.arange(len(targets)), part)
-        votes[unseen] += tree.predict(numbers[unseen]).reshape(len(unseen), -1)
-        voters[unseen] += 1
-    explained = 1 - float(((votes / voters - targets) ** 2).mean(axis=0).sum() / targets.var(axis=0).sum())
+        predicted[unseen] += tree.predict(numbers[unseen]).reshape(len(unseen), -1)
+        predictions[unseen] += 1
+    explained = 1 - float(((predicted / predictions - targets) ** 2).mean(axis=0).sum() / targets.var(axis=0).sum())
     families = Counter(root.partition("_")[0] for root in roots)
     for family, count in families.items():
         if count >= MIN_AGREEMENT * len(parts) and explained >= MIN_EXPLAINED:

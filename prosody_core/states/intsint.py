@@ -6,6 +6,8 @@ import numpy as np
 
 TONES = "MTBSHLUD"
 ABSOLUTE = np.array([tone in "MTB" for tone in TONES])
+KEY_PENALTY, SPAN_PENALTY = 0.01, 0.001
+"""Few targets fit many ways. These give the tie to a key near their mean and a span near an octave."""
 RESET_SECONDS = 0.5
 """After this long without a target, a tone is absolute again."""
 
@@ -36,8 +38,7 @@ def code_targets(times: np.ndarray, hz: np.ndarray) -> Coding:
         last = options[tones[-1], np.arange(len(key))]
         rebuilt.append(last)
     errors = sum((heights - target) ** 2 for heights, target in zip(rebuilt, octaves, strict=True))
-    # Few targets fit many ways; the tie goes to a key near their mean and a span near an octave.
-    best = np.argmin(errors + 0.01 * (key - octaves.mean()) ** 2 + 0.001 * (span - 1) ** 2)
+    best = np.argmin(errors + KEY_PENALTY * (key - octaves.mean()) ** 2 + SPAN_PENALTY * (span - 1) ** 2)
     return Coding(
         tones="".join(TONES[tone[best]] for tone in tones),
         key_hz=float(2 ** key[best]),

@@ -18,6 +18,12 @@ EDGE_SEMITONES = 1.0
 SHORTEST_SOUND_SECONDS = 0.1
 LONGEST_SOUND_SECONDS = 30
 """The voice is measured on no more than this, which bounds Praat's memory."""
+PITCH_PERCENTILES = (2, 98)
+"""Pitch is clipped to these, which removes the tracker's glitches."""
+FORMANT_CEILING_HZ = 5500
+"""A fixed ceiling keeps a raised voice from moving its own formants."""
+TILT_BANDS_HZ = (50, 1000, 1000, 4000)
+AMPLITUDE_FACTOR = 1.6
 PERIOD_LIMITS = (0, 0, 0.0001, 0.02, 1.3)
 """Praat's standard arguments for jitter and shimmer."""
 
@@ -66,7 +72,7 @@ def _trend(values: np.ndarray, step: float, degree: int = 1) -> float:
 def _pitch(pitch: Contour) -> dict[str, float]:
     heights, smooth = semitones(pitch.values), tune(pitch)
     if len(smooth):
-        heights = heights.clip(*np.nanpercentile(heights, (2, 98)))
+        heights = heights.clip(*np.nanpercentile(heights, PITCH_PERCENTILES))
     ending = smooth[-round(END_SECONDS / pitch.step) :]
     changes = np.diff(heights)[np.isfinite(np.diff(heights))]
     measures = _summary("pitch", heights) | _summary("pitch_end", ending, "min", "max", "mean", "sd")
@@ -126,14 +132,14 @@ def _voice(utterance: Utterance, recording: Recording) -> dict[str, float]:
     jitter = shimmer = tilt = np.nan
     if voiced.any() and len(samples) >= SHORTEST_SOUND_SECONDS * SAMPLE_RATE:
         sound, hz = parselmouth.Sound(samples, SAMPLE_RATE), utterance.pitch.values[voiced].tolist()
-        # A fixed ceiling keeps a raised voice from moving its own formants.
-        tracks, times = sound.to_formant_burg(time_step=0.02, maximum_formant=5500), utterance.pitch.times[voiced][::2]
+        tracks = sound.to_formant_burg(time_step=0.02, maximum_formant=FORMANT_CEILING_HZ)
+        times = utterance.pitch.times[voiced][::2]
         readers = (tracks.get_value_at_time, tracks.get_bandwidth_at_time)
         formants = np.array([[[read(number, time) for time in times] for read in readers] for number in (1, 2, 3)])
         pulses = call(sound, "To PointProcess (periodic, cc)", max(0.8 * min(hz), 50), max(1.2 * max(hz), 100))
         jitter = call(pulses, "Get jitter (local)", *PERIOD_LIMITS)
-        shimmer = call([sound, pulses], "Get shimmer (local)", *PERIOD_LIMITS, 1.6)
-        tilt = sound.to_spectrum().get_band_energy_difference(50, 1000, 1000, 4000)
+        shimmer = call([sound, pulses], "Get shimmer (local)", *PERIOD_LIMITS, AMPLITUDE_FACTOR)
+        tilt = sound.to_spectrum().get_band_energy_difference(*TILT_BANDS_HZ)
     measures = {"voice_jitter": jitter, "voice_shimmer": shimmer, "voice_tilt": tilt}
     for number, (frequencies, bandwidths) in enumerate(formants, start=1):
         measures |= _summary(f"voice_f{number}", frequencies, "mean", "sd")

@@ -12,6 +12,8 @@ FIT_SECONDS = 0.3
 PARTITION_SECONDS = 0.2
 CONSONANT_DIP = 0.05
 """Consonants pull pitch down, never up: values this far under a fitted curve are left out of it."""
+OVERSHOOT = 0.1
+"""How far, as a share, a target may lie outside the pitch that was measured."""
 MIN_SPACING_SECONDS = 0.05
 MIN_FRAMES = 5
 AUDIBLE_MISS_SEMITONES = 1.5
@@ -96,7 +98,7 @@ def _vertices(hz: np.ndarray, reach: int) -> np.ndarray:
     with np.errstate(divide="ignore", invalid="ignore"):
         offset = -slope / (2 * curve)
         height = level + slope * offset / 2
-    plausible = (height > 0.9 * np.nanmin(hz)) & (height < 1.1 * np.nanmax(hz))
+    plausible = (height > (1 - OVERSHOOT) * np.nanmin(hz)) & (height < (1 + OVERSHOOT) * np.nanmax(hz))
     usable = plausible & (np.abs(offset) <= 1) & (kept.sum(axis=1) >= MIN_FRAMES)
     return np.where(usable[:, None], np.column_stack([np.arange(len(hz)) + offset * reach, height]), np.nan)
 

@@ -14,7 +14,10 @@ MIN_SHARE_KEPT = 1 / 2
 LONG_GAP_SHARE = 1 / 3
 JUMP_HZ = 10
 JUMP_RATIO = 3.5
+OCTAVE_TOLERANCE = 0.25
+"""A step within this share of an octave of a whole one is the pitch tracker's error."""
 GOOD_FIT = 0.9
+"""The share of the variance that a polynomial must explain."""
 SLOPING_HZ_PER_SECOND = 40
 INAUDIBLE_HZ = 7
 MINOR_SHARE = 1 / 3
@@ -66,7 +69,7 @@ def clean_contour(hz: np.ndarray) -> np.ndarray | None:
 def _in_one_octave(hz: np.ndarray) -> np.ndarray:
     """The paper cuts at an octave jump, which can turn a fall-rise into a fall. Undoing it keeps the shape."""
     steps = np.diff(np.log2(hz), prepend=np.log2(hz[0]))
-    octave = np.cumsum(np.where(np.abs(steps - np.round(steps)) < 0.25, np.round(steps), 0))
+    octave = np.cumsum(np.where(np.abs(steps - np.round(steps)) < OCTAVE_TOLERANCE, np.round(steps), 0))
     return hz / 2 ** (octave - np.round(np.median(octave)))
 
 

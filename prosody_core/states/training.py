@@ -1,4 +1,4 @@
-"""One trainer for every labelled task, judged on speakers that it has not heard."""
+"""One trainer for every labelled task, tested on speakers that it has not heard."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -11,10 +11,11 @@ from sklearn.model_selection import GroupKFold
 
 from prosody_core.errors import InputError
 from prosody_core.evaluation.statistics import pearson
+from prosody_core.ratings.clips import Clip
 from prosody_core.states import FEATURE_SETS
 from prosody_core.states.classifier import MIN_BASELINE_UTTERANCES, Classifier, Kind
-from prosody_core.states.corpus import Clip, Example
-from prosody_core.states.fitting import Recipe, design, fit_vote
+from prosody_core.states.examples import Example
+from prosody_core.states.fitting import Recipe, design, fit_ensemble
 
 MIN_EXAMPLES = 10
 MAX_FOLDS = 10
@@ -55,16 +56,16 @@ def train_classifier(
         "baseline": assess(kind, targets, np.broadcast_to(_majority(kind, targets), targets.shape)),
         "results": results,
     }
-    normalised = fit_vote(examples, targets, replace(together, by_speaker=True)) if by_speaker else None
-    return Classifier(name, task, labels, fit_vote(examples, targets, together), normalised, evaluation)
+    normalised = fit_ensemble(examples, targets, replace(together, by_speaker=True)) if by_speaker else None
+    return Classifier(name, task, labels, fit_ensemble(examples, targets, together), normalised, evaluation)
 
 
 def tabulate(clips: Sequence[Clip], *, graded: bool) -> tuple[Kind, tuple[str, ...], np.ndarray]:
     """The kind of task, its labels, and a row of targets per clip."""
     if len(clips) < MIN_EXAMPLES:
         raise InputError(f"Training needs at least {MIN_EXAMPLES} labelled clips with speech; there are {len(clips)}.")
-    labels = tuple(sorted({label for clip in clips for label in clip.targets}))
-    targets = np.array([[clip.targets.get(label, 0.0) for label in labels] for clip in clips], float)
+    labels = tuple(sorted({label for clip in clips for label in clip.labels}))
+    targets = np.array([[clip.labels.get(label, 0.0) for label in labels] for clip in clips], float)
     for label, column in zip(labels, targets.T, strict=True):
         if np.ptp(column) == 0:
             raise InputError(f"Every clip is the same in {label!r}, so there is nothing to learn about it.")
@@ -79,18 +80,18 @@ def split_folds(groups: Sequence[str]) -> list[tuple[np.ndarray, np.ndarray]]:
 def predict_held_out(
     examples: Sequence[Example], targets: np.ndarray, recipe: Recipe, folds: Sequence[tuple[np.ndarray, np.ndarray]]
 ) -> np.ndarray:
-    """Each turn is decided by the vote that never heard its speaker, after earlier turns decided the same way."""
-    judges = {}
+    """Each turn is decided by the ensemble that never heard its speaker, after earlier turns decided the same way."""
+    held_out = {}
     for known, unknown in folds:
-        vote = fit_vote([examples[index] for index in known], targets[known], recipe)
-        rows = design(vote.layout, [examples[index] for index in unknown], by_speaker=recipe.by_speaker)
-        judges.update({index: (vote, row) for index, row in zip(unknown, rows, strict=True)})
-    said: defaultdict[str, list[np.ndarray]] = defaultdict(list)
+        ensemble = fit_ensemble([examples[index] for index in known], targets[known], recipe)
+        rows = design(ensemble.layout, [examples[index] for index in unknown], by_speaker=recipe.by_speaker)
+        held_out.update({index: (ensemble, row) for index, row in zip(unknown, rows, strict=True)})
+    decided: defaultdict[str, list[np.ndarray]] = defaultdict(list)
     decisions = np.empty_like(targets)
     for index, example in enumerate(examples):
-        vote, row = judges[index]
-        decisions[index], _ = vote.decide(row, said[example.clip.dialogue])
-        said[example.clip.dialogue].append(decisions[index])
+        ensemble, row = held_out[index]
+        decisions[index], _ = ensemble.decide(row, decided[example.clip.dialogue])
+        decided[example.clip.dialogue].append(decisions[index])
     return decisions
 
 
@@ -111,7 +112,11 @@ def assess(kind: Kind, targets: np.ndarray, decisions: np.ndarray) -> dict[str, 
         recalls = table.diagonal() / table.sum(axis=1)
     else:
         table = np.array(
-            [(truth * said).sum(axis=0) for truth in (targets, 1 - targets) for said in (decisions, 1 - decisions)]
+            [
+                (truth * decided).sum(axis=0)
+                for truth in (targets, 1 - targets)
+                for decided in (decisions, 1 - decisions)
+            ]
         ).T
         recalls = table[:, [0, 3]] / (table[:, [0, 3]] + table[:, [1, 2]])
     accuracy = (targets == decisions).all(axis=1).mean()
@@ -128,8 +133,8 @@ def _majority(kind: Kind, targets: np.ndarray) -> np.ndarray:
 
 def _groups(examples: Sequence[Example]) -> tuple[str, list[str]]:
     """Speakers if there are several; failing that, the largest unit that there are several of."""
-    for unit in ("speaker", "dialogue", "file"):
-        groups = [str(getattr(example.clip, unit)) for example in examples]
+    for unit, attribute in (("speaker", "speaker"), ("dialogue", "dialogue"), ("file", "path")):
+        groups = [str(getattr(example.clip, attribute)) for example in examples]
         if len(set(groups)) > 1 and max(Counter(groups).values()) <= len(groups) - 2:
             return unit, groups
     return "line", [str(example.clip.line) for example in examples]

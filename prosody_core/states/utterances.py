@@ -18,7 +18,10 @@ QUIETEST_VOICE_DB = 25
 """Voicing this far under the loud parts is background, unless a word lies there."""
 SHORTEST_VOICE_SECONDS = 0.08
 LONGEST_HUM_SECONDS = 2.0
+MOST_HUM_SYLLABLES = 2
+LOUD_PERCENTILE = 95
 INVENTED_CONFIDENCE = 0.15
+"""A word that the recogniser is less sure of than this is its guess at a sound that is no word."""
 
 S = TypeVar("S", bound=Span)
 
@@ -44,7 +47,7 @@ class Utterance(Span):
     def is_hum(self) -> bool:
         """Whether it is only a brief sound such as "hm", however many words the recogniser made of it."""
         hummed = any(word.text in NOISES - {UNCLEAR} for word in self.words)
-        simple = hummed or len(self.within(self.analysis.syllables)) <= 2
+        simple = hummed or len(self.within(self.analysis.syllables)) <= MOST_HUM_SYLLABLES
         wordless = all(word.text in NOISES or _is_invented(word) for word in self.words)
         return self.duration <= LONGEST_HUM_SECONDS and simple and wordless
 
@@ -100,7 +103,7 @@ def _voiced_stretches(analysis: Analysis) -> list[tuple[int, int]]:
     voiced, decibels = np.isfinite(analysis.pitch.values), np.nan_to_num(analysis.intensity.values, nan=-100)
     if not voiced.any():
         return []
-    floor = np.percentile(decibels[voiced], 95) - QUIETEST_VOICE_DB
+    floor = np.percentile(decibels[voiced], LOUD_PERCENTILE) - QUIETEST_VOICE_DB
     shortest = round(SHORTEST_VOICE_SECONDS / analysis.pitch.step)
     return [(first, last) for first, last in find_runs(voiced) if (decibels[first:last] > floor).sum() >= shortest]
 

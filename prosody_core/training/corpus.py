@@ -1,45 +1,53 @@
 """speechocean762, as a folder with `labels.csv` and `ratings.csv`."""
 
-from collections import defaultdict
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from prosody_core.audio.decode import decode
-from prosody_core.ratings.tables import Row, read_table
+from prosody_core.evaluation.evidence import ADULT_AGE
+from prosody_core.ratings.clips import Clip
+from prosody_core.ratings.folders import read_corpus
 
-Ratings = dict[Path, list[tuple[float, float]]]
-"""Each rater's fluency and delivery rating of each clip."""
+Ratings = dict[Path, list[tuple[float, ...]]]
+"""Each rater's fluency and delivery rating of each clip, and then pronunciation if `ratings.csv` has `accuracy`."""
 
 
-@dataclass(frozen=True)
-class RatedClip:
-    path: Path
-    speaker: str
-    is_child: bool
-    gender: str
-    text: str
-    fluency: float
-    delivery: float
-    """The raters' medians."""
+class RatedClip(Clip):
+    """A clip whose speaker's age and gender, and whose raters' medians, are all known."""
+
+    @property
+    def is_child(self) -> bool:
+        return float(self.rated.groups["age"]) < ADULT_AGE
+
+    @property
+    def gender(self) -> str:
+        return self.rated.groups["gender"]
+
+    @property
+    def fluency(self) -> float:
+        return self.rated.resolved["fluency"]
+
+    @property
+    def delivery(self) -> float:
+        return self.rated.resolved["delivery"]
+
+    @property
+    def pronunciation(self) -> float:
+        return self.rated.resolved["pronunciation"]
 
     def samples(self) -> np.ndarray:
         return decode(self.path).samples
 
 
 def read_split(folder: Path, split: str) -> list[RatedClip]:
-    def read(row: Row) -> RatedClip:
-        age, fluency, delivery = (float(row.required(column)) for column in ("age", "fluency", "prosodic"))
-        speaker, gender, text = (row.required(column) for column in ("speaker", "gender", "text"))
-        return RatedClip(folder / row.required("file"), speaker, age < 18, gender, text, fluency, delivery)
-
-    table = read_table(folder / "labels.csv", required=["file", "split", "speaker", "age", "fluency", "prosodic"])
-    return [read(row) for row in table.rows if row.text("split") == split]
+    return [RatedClip(**vars(clip)) for clip in read_corpus(folder, split=split, needs_text=True).clips]
 
 
 def read_ratings(folder: Path) -> Ratings:
-    ratings = defaultdict(list)
-    for row in read_table(folder / "ratings.csv", required=["file", "fluency", "prosodic"]).rows:
-        ratings[folder / row.required("file")].append((float(row.required("fluency")), float(row.required("prosodic"))))
+    ratings = {}
+    for clip in read_corpus(folder).clips:
+        given = clip.rated.ratings
+        scores = [given[score] for score in ("fluency", "delivery", "pronunciation") if score in given]
+        ratings[clip.path] = [tuple(score[rater] for score in scores) for rater in given.get("delivery", ())]
     return ratings

@@ -13,12 +13,13 @@ import numpy as np
 from prosody_core.evaluation.statistics import pearson, root_mean_squared_error
 from prosody_core.features.extract import CONFIDENCE_ENTRIES
 from prosody_core.features.types import Features
+from prosody_core.fitting.regression import fit_terms
 from prosody_core.model.model import Delivery, Familiarity, GeneralTerm, Model, Subscore, Uncertainty
 from prosody_core.model.scores import DEFAULT_SCALE
 from prosody_core.training.corpus import Ratings
 from prosody_core.training.examples import Example, median_ratings
 from prosody_core.training.material import Kind
-from prosody_core.training.regression import Ramps, fit_terms
+from prosody_core.training.ramps import Ramps
 from prosody_core.training.rubric import RUBRICS
 from prosody_core.training.uncertainty import fit_uncertainty
 

@@ -4,7 +4,7 @@ Read sentences hold almost no fillers, long pauses or monotones, so the ratings 
 expected effects here stand in for them; wherever the ratings do speak, they move the curve.
 """
 
-from prosody_core.training.regression import Rubric
+from prosody_core.training.ramps import Rubric
 
 RUBRICS = {
     "fluency": {

@@ -85,7 +85,15 @@ def check_source(options: dict[str, Any], *outputs: Path | None) -> None:
             raise InputError("Give a folder of rated recordings, or --platform to use stored ratings.")
         if unused := [f"--{name}" for name in _FOLDER_ONLY if options[name]]:
             raise InputError(f"{', '.join(unused)}: only for a folder. Stored ratings are on the platform's scale.")
-    for path in filter(None, (options["report"], *outputs)):
+    check_writable(options["report"], *outputs)
+
+
+def comma_list(text: str) -> list[str]:
+    return [part.strip() for part in text.split(",") if part.strip()]
+
+
+def check_writable(*paths: Path | None) -> None:
+    for path in filter(None, paths):
         if path.is_dir() or not os.access(path.parent, os.W_OK):
             raise InputError(f"{path} cannot be written.")
 

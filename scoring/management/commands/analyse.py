@@ -5,21 +5,19 @@ from contextlib import closing
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.core.management import CommandError, CommandParser
 
 from prosody_core.batch import find_recordings, map_in_workers
 from prosody_core.errors import InputError, Notice, UnscorableError
 from prosody_core.states import ANALYSES
+from prosody_core.states.classifier import Classifier, Cues
+from prosody_core.states.describe import analyse_file, baseline_of, table_rows
 from scoring.management.arguments import positive, quiet_exits
-from scoring.management.base import ModellingCommand, progress_bar
-from scoring.management.commands.train_classifier import comma_list
+from scoring.management.base import ModellingCommand, comma_list, progress_bar
 from scoring.management.transcripts import add_transcript_arguments, transcripts_for
 from scoring.records.spreadsheets import as_csv
-
-if TYPE_CHECKING:
-    from prosody_core.states.classifier import Classifier, Cues
 
 Results = Iterator[dict[str, Any]]
 
@@ -87,8 +85,6 @@ def _json(results: Results) -> Iterator[str]:
 
 
 def _csv(results: Results) -> Iterator[str]:
-    from prosody_core.states.describe import table_rows
-
     rows = ({"file": result["file"], **row} for result in results if result["utterances"] for row in table_rows(result))
     for index, row in enumerate(rows):
         yield as_csv([row.values()] if index else [row.keys(), row.values()])
@@ -128,23 +124,21 @@ def _recordings(given: list[Path]) -> list[Path]:
     raise InputError(f"There are no audio or video files in {', '.join(map(str, given))}.")
 
 
-def _classifiers(paths: list[Path]) -> list["Classifier"]:
-    from prosody_core.states.classifier import Classifier
-
+def _classifiers(paths: list[Path]) -> list[Classifier]:
     classifiers = [Classifier.from_json(path.read_bytes()) for path in paths]
     if len({classifier.name for classifier in classifiers}) < len(paths):
         raise InputError("Two of the classifiers have the same name; train one again with --name.")
     return classifiers
 
 
-def _baseline(classifiers: list["Classifier"], options: dict[str, Any]) -> list["Cues"]:
+def _baseline(classifiers: list[Classifier], options: dict[str, Any]) -> list[Cues]:
     """Also refuses, before any analysis, a classifier that could not be applied."""
     baseline = []
     if options["baseline"]:
         if not classifiers:
             raise InputError("--baseline is only of use with --classifier.")
         paths = _recordings(options["baseline"])
-        for path, cues in zip(paths, _run("Baseline", _baseline_of, paths, options["jobs"]), strict=True):
+        for path, cues in zip(paths, _run("Baseline", baseline_of, paths, options["jobs"]), strict=True):
             if isinstance(cues, Notice):
                 raise InputError(f"{path}: {cues.message}")
             baseline += cues
@@ -172,12 +166,4 @@ def _or_reason(work: Callable[[Any], Any], item: Any) -> Any:
 
 
 def _analyse(item: tuple[Path, str | None], **options: Any) -> dict[str, Any]:
-    from prosody_core.states.describe import analyse_file
-
     return analyse_file(item[0], transcript=item[1], **options)
-
-
-def _baseline_of(path: Path) -> list["Cues"]:
-    from prosody_core.states.describe import baseline_of
-
-    return baseline_of(path)

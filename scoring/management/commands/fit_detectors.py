@@ -1,5 +1,4 @@
 import json
-import os
 from pathlib import Path
 from typing import Any
 
@@ -7,9 +6,10 @@ from django.core.management import CommandParser
 
 from prosody_core.batch import Failure, map_in_workers
 from prosody_core.errors import InputError
+from prosody_core.fitting.detectors import Example, find_annotated, fit_detectors, load_example
 from prosody_core.worker import usable_cores
 from scoring.management.arguments import positive
-from scoring.management.base import ModellingCommand, progress_bar
+from scoring.management.base import ModellingCommand, check_writable, progress_bar
 
 
 class Command(ModellingCommand):
@@ -22,11 +22,8 @@ class Command(ModellingCommand):
         parser.add_argument("--jobs", type=positive, metavar="N", help="files at once (default: one for each core)")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        from prosody_core.fitting.detectors import Example, find_annotated, fit_detectors, load_example
-
         folder, output, jobs = options["folder"], options["output"], options["jobs"] or usable_cores()
-        if output.is_dir() or not os.access(output.parent, os.W_OK):
-            raise InputError(f"{output} cannot be written.")
+        check_writable(output)
         if not (files := find_annotated(folder)):
             raise InputError(f"There are no TextGrids in {folder}.")
         examples: dict[Path, Example] = {}

@@ -1,5 +1,4 @@
 import json
-import os
 import re
 from dataclasses import asdict
 from pathlib import Path
@@ -8,13 +7,13 @@ from typing import Any
 from django.core.management import CommandParser
 
 from prosody_core.errors import InputError
-from prosody_core.states import FEATURE_SETS, MAX_CONTEXT_TURNS, OPEN_TASKS
+from prosody_core.ratings.clips import find_table
+from prosody_core.ratings.labels import read_labelled
+from prosody_core.states import FEATURE_SETS, MAX_CONTEXT_TURNS, OPEN_TASKS, consistency, report, training
+from prosody_core.states.classifier import check_name
+from prosody_core.states.examples import gather_examples
 from scoring.management.arguments import positive
-from scoring.management.base import ModellingCommand, progress_bar
-
-
-def comma_list(text: str) -> list[str]:
-    return [part.strip() for part in text.split(",") if part.strip()]
+from scoring.management.base import ModellingCommand, check_writable, comma_list, progress_bar
 
 
 class Command(ModellingCommand):
@@ -52,21 +51,19 @@ class Command(ModellingCommand):
         parser.add_argument("--jobs", type=positive, metavar="N", help="files at once (default: one for each core)")
 
     def handle(self, *, table: Path, output: Path | None, **options: Any) -> None:
-        from prosody_core.states import consistency, corpus, report, training
-
         name = options["name"] or re.sub(r"[^a-z0-9_]+", "-", output.stem.lower() if output else "classifier").strip(
             "-_"
         )
         _check(name, output, options)
-        table = table / "labels.csv" if table.is_dir() else table
-        clips, unlabelled = corpus.read_clips(table, label=options["label"], ratings=options["ratings"])
+        table = find_table(table)
+        clips, unlabelled = read_labelled(table, label=options["label"], ratings=options["ratings"])
         graded = bool(options["ratings"])
-        training.tabulate(clips, graded=graded)  # refuses a hopeless table before the long wait
+        training.tabulate(clips, graded=graded)  # This refuses an unusable table before the analysis.
         if options["per_speaker"] and not clips[0].speaker:
             raise InputError("--per-speaker needs a speaker column.")
 
         with progress_bar("Analysing") as show:
-            examples, left_out = corpus.gather_examples(clips, jobs=options["jobs"], on_progress=show)
+            examples, left_out = gather_examples(clips, jobs=options["jobs"], on_progress=show)
         for problem in left_out:
             self.stderr.write(f"Left out {table.name}, {problem}")
         classifier = training.train_classifier(
@@ -96,12 +93,9 @@ class Command(ModellingCommand):
 
 
 def _check(name: str, output: Path | None, options: dict[str, Any]) -> None:
-    from prosody_core.states.classifier import check_name
-
     check_name(name)
     if not options["features"] or not set(options["features"]) <= set(FEATURE_SETS):
         raise InputError(f"--features takes one or more of {', '.join(FEATURE_SETS)}.")
-    if output and (output.is_dir() or not os.access(output.parent, os.W_OK)):
-        raise InputError(f"{output} cannot be written.")
+    check_writable(output)
     if output and output.exists() and not options["overwrite"]:
         raise InputError(f"{output} exists. Add --overwrite to replace it.")

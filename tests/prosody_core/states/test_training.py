@@ -8,9 +8,11 @@ import numpy as np
 import pytest
 
 from prosody_core.errors import IncompatibleFeaturesError, InputError
+from prosody_core.ratings.clips import Clip
+from prosody_core.ratings.rated import Rated
 from prosody_core.states.classifier import Classifier, Cues
 from prosody_core.states.consistency import speaker_cues
-from prosody_core.states.corpus import Clip, Example
+from prosody_core.states.examples import Example
 from prosody_core.states.report import summarise
 from prosody_core.states.training import train_classifier
 
@@ -26,7 +28,8 @@ def stand_in(make, speakers=4, each=30):
             targets, shifts, fields = make(speaker, turn)
             measures = {name: random.normal() + shifts.get(name, 0) for name in NAMES}
             cues = Cues(measures, frozenset(shifts.get("marks", ())), random.normal(size=6) + shifts.get("encoder", 0))
-            clip = Clip(len(examples), Path(f"{len(examples)}.wav"), targets, **{"speaker": str(speaker)} | fields)
+            rated = Rated(fields.pop("speaker", str(speaker)))
+            clip = Clip(Path(f"{len(examples)}.wav"), rated, line=len(examples), labels=targets, **fields)
             examples.append(Example(clip, cues))
     return examples
 
@@ -72,7 +75,9 @@ def test_remembering_speakers_earns_nothing():
 
     examples = stand_in(voice_gives_label, speakers=6, each=6)
     assert figure(train(examples, feature_sets=["encoder"]), "encoder") < 0.6
-    unnamed = train([replace(one, clip=replace(one.clip, speaker="")) for one in examples], feature_sets=["encoder"])
+    unnamed = train(
+        [replace(one, clip=replace(one.clip, rated=Rated(""))) for one in examples], feature_sets=["encoder"]
+    )
     assert figure(unnamed, "encoder") > 0.9
     assert "NOT speaker-disjoint" in summarise(unnamed)
 

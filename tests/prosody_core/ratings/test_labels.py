@@ -1,7 +1,7 @@
 import pytest
 
 from prosody_core.errors import InputError
-from prosody_core.states.corpus import read_clips
+from prosody_core.ratings.labels import read_labelled
 
 
 @pytest.fixture
@@ -11,7 +11,7 @@ def read(tmp_path):
 
     def run(text, **options):
         (tmp_path / "labels.csv").write_text(text)
-        return read_clips(tmp_path / "labels.csv", **options)
+        return read_labelled(tmp_path / "labels.csv", **options)
 
     return run
 
@@ -19,7 +19,7 @@ def read(tmp_path):
 def test_a_table_as_a_spreadsheet_saves_it(read, tmp_path):
     text = "Study\n\nPath;Speaker ID;Start;End;Label\na.wav;Ann;0,5;1,25;Happy | SAD\n;;;;\nb.wav;ann.;;;sad\nb.wav;;;;"
     (first, second), unlabelled = read(text)
-    assert (first.file, first.span, first.targets) == (tmp_path / "a.wav", (0.5, 1.25), {"happy": 1, "sad": 1})
+    assert (first.path, first.span, first.labels) == (tmp_path / "a.wav", (0.5, 1.25), {"happy": 1, "sad": 1})
     assert (second.speaker, second.span, second.line, unlabelled) == (first.speaker, None, 6, 1)
 
 
@@ -31,12 +31,12 @@ def test_the_speaker_column_has_the_names_that_train_knows(read, column):
 
 def test_ratings(read):
     [clip], _ = read("file,Anger,Joy\na.wav,1,3.5\n", ratings=["Anger", "joy"])
-    assert clip.targets == {"anger": 1, "joy": 3.5}
+    assert clip.labels == {"anger": 1, "joy": 3.5}
 
 
 def test_the_turns_of_one_recording_go_by_the_clock(read):
     clips, _ = read("file,dialogue,start,end,label\na.wav,1,5,6,late\nb.wav,2,0,1,other\na.wav,1,1,2,early\n")
-    assert [next(iter(clip.targets)) for clip in clips] == ["early", "late", "other"]
+    assert [next(iter(clip.labels)) for clip in clips] == ["early", "late", "other"]
 
 
 @pytest.mark.parametrize(

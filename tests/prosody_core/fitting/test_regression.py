@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from prosody_core.features.types import Features
-from prosody_core.training.regression import Ramps, Rubric, fit_terms
+from prosody_core.fitting.regression import fit_terms
+from prosody_core.training.ramps import Ramps, Rubric
 
 
 def test_named_and_general_terms_are_recovered_together():

@@ -1,10 +1,9 @@
-"""One least-squares fit of monotone curves and a general term together."""
+"""Monotone curves as columns of a regression."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.linear_model import LinearRegression, Ridge
 
 from prosody_core.features.metrics import METRICS
 from prosody_core.features.types import Features
@@ -39,7 +38,8 @@ class Ramps:
     def curves(self, weights: np.ndarray) -> tuple[Curve, ...]:
         curves, first = [], 0
         for name, each in self._rubric.items():
-            own = slice(first, first := first + len(each.knots) - 1)
+            stop = first + len(each.knots) - 1
+            own, first = slice(first, stop), stop
             points = METRICS[name].direction * np.r_[0, np.cumsum(weights[own])] - weights[own] @ self._centres[own]
             curves.append(Curve(name, each.knots, tuple(points.round(4).tolist())))
         return tuple(curves)
@@ -50,31 +50,3 @@ class Ramps:
             values = np.array([one.metrics[name] for one in features], dtype=float)[:, None]
             columns.append(METRICS[name].direction * ((values - each.knots[:-1]) / np.diff(each.knots)).clip(0, 1))
         return np.hstack(columns)
-
-
-def fit_terms(
-    named: np.ndarray,
-    vectors: np.ndarray | None,
-    targets: np.ndarray,
-    *,
-    expected: np.ndarray,
-    stiffness: float,
-    vector_penalty: float = 1.0,
-    least_share: float = 0.5,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Weights for the `named` columns and for the vectors.
-
-    The first are drawn towards `expected` by `stiffness`, and never fall under `least_share` of it.
-    """
-    problem = np.column_stack([named, targets])
-    if vectors is not None:
-        # Ridge is linear in its targets: fitting it to every column leaves a small problem in the named weights.
-        explained = Ridge(vector_penalty, fit_intercept=False).fit(vectors, problem).coef_.T
-        problem = np.vstack([problem - vectors @ explained, np.sqrt(vector_penalty) * explained])
-    problem = np.vstack([problem, np.sqrt(stiffness) * np.column_stack([np.eye(len(expected)), expected])])
-    least = least_share * expected
-    fit = LinearRegression(positive=True, fit_intercept=False).fit(
-        problem[:, :-1], problem[:, -1] - problem[:, :-1] @ least
-    )
-    weights = least + fit.coef_
-    return weights, np.empty(0) if vectors is None else explained @ np.r_[-weights, 1]
