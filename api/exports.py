@@ -1,54 +1,65 @@
-"""Responses as rows of CSV or JSON Lines."""
+"""Responses as rows of CSV or JSON Lines: each one's summary, and its metrics."""
 
 import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+import msgspec
+
+from prosody_core.features.metrics import METRICS
+from prosody_core.result import describe_metrics
 from scoring.models import Response
-from scoring.records.describe import summarise
+from scoring.records.describe import Summary
 from scoring.records.spreadsheets import as_csv
 
-_COLUMNS = (
+_FIRST_COLUMNS = (
     *("id", "test_taker", "sitting", "item", "status", "reason", "model"),
     *("delivery", "fluency", "intonation", "rhythm", "level"),
     *("interval_low", "interval_high", "scale_low", "scale_high", "overridden", "finalised", "flags", "duration"),
     *("speech_seconds", "created_at", "finished_at", "updated_at", "groups", "metadata"),
 )
 # Columns that were added later come last, so that the others keep their positions.
-_LATER_COLUMNS = ("pronunciation", "completeness", "credit")
+_NUMBER_COLUMNS = (*METRICS, "pronunciation", "completeness", "credit")
+
+_json = msgspec.json.Encoder()
 
 
 def _record(response: Response) -> dict[str, Any]:
-    from prosody_core.result import Measurement, describe_measurement
+    record, stored = Summary.of(response), getattr(response, "stored_features", None)
+    record["metrics"] = stored and describe_metrics(stored.load())
+    return record
 
-    features = response.stored_features.load() if hasattr(response, "stored_features") else None
-    return summarise(response) | {"metrics": describe_measurement(Measurement(features=features))["metrics"]}
 
-
-def json_lines(batches: Iterable[list[Response]]) -> Iterator[str]:
+def json_lines(batches: Iterable[list[Response]]) -> Iterator[bytes]:
     for batch in batches:
-        yield "".join(json.dumps(_record(response)) + "\n" for response in batch)
+        yield b"".join(_json_line(_record(response)) for response in batch)
+
+
+def _json_line(record: dict[str, Any]) -> bytes:
+    # The faster encoder does not escape U+2028 and its like, at which some readers would end the line.
+    line = _json.encode(record)
+    return (line if line.isascii() else json.dumps(record).encode()) + b"\n"
 
 
 def csv_lines(batches: Iterable[list[Response]]) -> Iterator[str]:
-    from prosody_core.features.metrics import METRICS
-
-    columns = (*_COLUMNS, *METRICS, *_LATER_COLUMNS)
-    yield "\ufeff" + as_csv([columns])  # without the mark, Excel does not read UTF-8
+    yield "\ufeff" + as_csv([(*_FIRST_COLUMNS, *_NUMBER_COLUMNS)])  # Without the mark, Excel does not read UTF-8.
     for batch in batches:
-        flat = (_flatten(_record(response)) for response in batch)
-        yield as_csv([row.get(column) for column in columns] for row in flat)
+        yield "".join(_csv_line(_flatten(_record(response))) for response in batch)
+
+
+def _csv_line(row: dict[str, Any]) -> str:
+    # Numbers need no quoting, and the JSON encoder writes them ten times as fast as the `csv` module does.
+    numbers = _json.encode(list(map(row.get, _NUMBER_COLUMNS))).decode()[1:-1].replace("null", "")
+    return as_csv([map(row.get, _FIRST_COLUMNS)]).removesuffix("\r\n") + f",{numbers}\r\n"
 
 
 def _flatten(record: dict[str, Any]) -> dict[str, Any]:
-    return {
-        **record,
-        **(record["scores"] or {}),
-        **(record["metrics"] or {}),
-        **dict(zip(("interval_low", "interval_high"), record["interval"] or (), strict=False)),
-        **dict(zip(("scale_low", "scale_high"), record["scale"] or (), strict=False)),
-        **{name: json.dumps(record[name], ensure_ascii=False) for name in ("groups", "metadata")},
-        "reason": record["reason"] and record["reason"]["code"],
-        "overridden": record["override"] is not None,
-        "flags": " ".join(flag["code"] for flag in record["flags"]),
-    }
+    row = record | (record["scores"] or {}) | (record["metrics"] or {})
+    for name in ("interval", "scale"):
+        row[f"{name}_low"], row[f"{name}_high"] = record[name] or (None, None)
+    for name in ("groups", "metadata"):
+        row[name] = _json.encode(record[name]).decode()
+    row["reason"] = record["reason"] and record["reason"]["code"]
+    row["overridden"] = record["override"] is not None
+    row["flags"] = " ".join(flag["code"] for flag in record["flags"])
+    return row

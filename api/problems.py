@@ -13,6 +13,7 @@ from rest_framework import exceptions
 from rest_framework.serializers import as_serializer_error
 
 from scoring.records.errors import ConflictError
+from scoring.records.paging import BadCursorError
 from scoring.runtime.logs import request_id
 
 logger = logging.getLogger(__name__)
@@ -62,6 +63,8 @@ def _as_problem(error: Exception) -> Problem:
             return error
         case Http404() | ObjectDoesNotExist():
             return Problem(404, "not_found", "There is no such record on this platform.")
+        case BadCursorError():
+            return Problem(404, "no_such_page", "Use the `next` link of an earlier page, unchanged.")
         case exceptions.ValidationError():
             errors = {name: _messages(found) for name, found in as_serializer_error(error).items()}
             detail = " ".join(f"{name}: {' '.join(messages)}" for name, messages in errors.items())

@@ -13,6 +13,7 @@ from drf_spectacular.utils import OpenApiResponse, OpenApiWebhook, extend_schema
 from api.problems import MEDIA_TYPE
 from api.serializers import outputs
 from api.serializers.fields import Name, Strict
+from scoring.records.describe import Message
 
 _PROBLEMS = {
     400: "The request is invalid",
@@ -60,10 +61,15 @@ WEBHOOK = OpenApiWebhook(
         operation_id="receive_webhook",
         summary="A response's result has changed",
         description="Posted to each of the platform's endpoints, and signed as Standard Webhooks specifies.",
-        request=outputs.Message,
+        request=Message,
         responses={"2XX": OpenApiResponse(description="Any other answer is retried")},
     ),
 )
+
+
+def add_webhook_components(result: dict[str, Any], generator: SchemaGenerator, **_: Any) -> dict[str, Any]:
+    """drf-spectacular lists the components before it has read the webhooks, and so leaves theirs out."""
+    return result | {"components": generator.registry.build({})}
 
 
 @cache

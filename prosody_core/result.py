@@ -88,7 +88,7 @@ def describe_measurement(measurement: Measurement) -> dict[str, Any]:
     analysis, features = measurement.analysis, measurement.features
     measured = {
         "speech_seconds": features and round(features.speech_seconds, 2),
-        "metrics": features and {name: value and round(value, 4) for name, value in features.metrics.items()},
+        "metrics": features and describe_metrics(features),
     }
     if analysis is None:
         unknown = ("duration", "transcript", "feedback", "words", "syllables", "pauses", "chunks", "disfluencies")
@@ -108,6 +108,11 @@ def describe_measurement(measurement: Measurement) -> dict[str, Any]:
         else [_timed(each, "kind", "expected", "said") for each in analysis.miscues],
         "ignored": [_timed(stretch, "kind") for stretch in analysis.ignored],
     }
+
+
+def describe_metrics(features: Features) -> dict[str, float | None]:
+    """To four decimals. `round(value, 4)` takes several times as long, which shows in an export."""
+    return {name: value and round(value * 10_000) / 10_000 for name, value in features.metrics.items()}
 
 
 def _describe_words(analysis: Analysis) -> list[dict[str, Any]]:

@@ -11,6 +11,7 @@ from prosody_core.states import ANALYSES
 from prosody_core.task import FREE_TASK, LONGEST_TEXT, Task
 from scoring.models import Event, Rating, Status, WebhookDelivery
 from scoring.records.classifiers import usable_classifiers
+from scoring.records.paging import PAGE_SIZE
 from scoring.webhooks.destinations import validate_url
 
 
@@ -77,7 +78,7 @@ class Upload(Strict):
 
 class PageQuery(Strict):
     cursor = Name(required=False, help_text="From the `next` link of a page.")
-    limit = serializers.IntegerField(default=50, min_value=1, max_value=500)
+    limit = serializers.IntegerField(default=PAGE_SIZE, min_value=1, max_value=500)
 
 
 class ResponseFilter(Strict):
@@ -86,6 +87,10 @@ class ResponseFilter(Strict):
     sitting = Name(required=False, allow_blank=True)
     item = Name(required=False, allow_blank=True)
     status = serializers.ChoiceField(Status.values, required=False)
+    flagged = serializers.BooleanField(required=False)
+    overridden = serializers.BooleanField(required=False)
+    since = serializers.DateField(required=False, help_text="Uploaded on this day or later, in UTC.")
+    until = serializers.DateField(required=False, help_text="Uploaded on this day or earlier, in UTC.")
     changed_since = Moment(required=False, help_text="Only those changed at or after this time, oldest change first.")
 
 

@@ -1,28 +1,24 @@
-"""The shapes of answers, for the OpenAPI schema. Views build them as plain data, which is several times faster."""
+"""What the API answers. A view gives a record to `of`, and the OpenAPI schema is made from the same fields."""
 
 from functools import cache
-from typing import Any
 
-from drf_spectacular.utils import extend_schema_serializer, inline_serializer
+from drf_spectacular.utils import extend_schema_field, extend_schema_serializer, inline_serializer
 from rest_framework.serializers import (
     BooleanField,
     CharField,
     ChoiceField,
     DateTimeField,
     DictField,
-    FloatField,
     IntegerField,
     ListField,
     Serializer,
+    SerializerMethodField,
     URLField,
     UUIDField,
 )
 
-from scoring.models import Event, Rating, Score, Status, WebhookDelivery
-
-
-def _pair(help_text: str, **options: Any) -> ListField:
-    return ListField(child=FloatField(), min_length=2, max_length=2, help_text=help_text, **options)
+from scoring.models import Event, Rating, WebhookDelivery, WebhookEndpoint
+from scoring.records.describe import Level, Output, Scores, Timestamp, pair
 
 
 @cache
@@ -32,7 +28,7 @@ def page_of(item: type[Serializer]) -> Serializer:
     return paged
 
 
-class Problem(Serializer):
+class Problem(Output):
     """RFC 9457 problem details. Programs should read `code`."""
 
     type = CharField()
@@ -46,141 +42,30 @@ class Problem(Serializer):
         return super().get_fields() | {"errors": DictField(child=ListField(child=CharField()), required=False)}
 
 
-class Notice(Serializer):
-    code = CharField()
-    message = CharField()
-
-
-class Scores(Serializer):
-    delivery = FloatField()
-    fluency = FloatField(allow_null=True)
-    intonation = FloatField(allow_null=True)
-    rhythm = FloatField(allow_null=True)
-    pronunciation = FloatField(allow_null=True)
-
-
-class Override(Serializer):
-    author = CharField()
-    reason = CharField()
-
-
-class Contribution(Serializer):
-    name = CharField()
-    points = FloatField()
-
-
-def _explanations() -> DictField:
-    return DictField(child=Contribution(many=True), allow_null=True, help_text="What moved each score, and how far.")
-
-
-class Scored(Serializer):
-    model = CharField(allow_null=True, help_text="Null for a reviewer's override.")
-    scores = Scores(allow_null=True)
-    completeness = FloatField(allow_null=True, help_text="How much of the task was done, from 0 to 1.")
-    credit = FloatField(allow_null=True, help_text="What the answer is worth in a sitting: `delivery`, if complete.")
-    scale = _pair("The lowest and highest possible score.", allow_null=True)
-    level = FloatField(allow_null=True, help_text="The band that `delivery` falls in.")
-    interval = _pair("Holds the raters' median `delivery` 90% of the time.", allow_null=True)
-    override = Override(allow_null=True)
-    flags = Notice(many=True, help_text="Reasons to doubt the score.")
-
-
-class Summary(Scored):
-    id = UUIDField()
-    test_taker = CharField()
-    sitting = CharField(allow_null=True)
-    item = CharField(allow_null=True)
-    status = ChoiceField(Status.values)
-    reason = Notice(allow_null=True, help_text="Why it is unscorable or failed.")
-    duration = FloatField(allow_null=True)
-    speech_seconds = FloatField(allow_null=True)
-    finalised = BooleanField()
-    has_audio = BooleanField()
-    groups = DictField(child=CharField())
-    metadata = DictField()
-    created_at = DateTimeField()
-    finished_at = DateTimeField(allow_null=True)
-    updated_at = DateTimeField()
-
-
-class Span(Serializer):
-    start = FloatField()
-    end = FloatField()
-
-
-class Word(Span):
-    text = CharField()
-
-
-class Syllable(Span):
-    stressed = BooleanField()
-    prominence = FloatField(help_text="How far it stands out; comparable within a recording.")
-    tone = ChoiceField(["L-L%", "L-H%", "H-L%", "H-H%"], allow_null=True)
-
-
-class Pause(Span):
-    within_phrase = BooleanField()
-
-
-class Disfluency(Span):
-    kind = ChoiceField(["filled_pause", "repeat"])
-
-
-class Feedback(Span, Notice):
-    pass
-
-
-class Analyses(Serializer):
-    utterances = ListField(child=DictField(), help_text="Each has `start`, `end`, `text` and what was asked for.")
-    error = Notice(required=False)
-
-
-class Result(Summary):
-    """Times are seconds in the uploaded recording. What could not be computed is null."""
-
-    explanations = _explanations()
-    metrics = DictField(child=FloatField(allow_null=True), allow_null=True)
-    transcript = CharField(allow_null=True)
-    feedback = Feedback(many=True, allow_null=True)
-    words = Word(many=True, allow_null=True)
-    syllables = Syllable(many=True, allow_null=True)
-    pauses = Pause(many=True, allow_null=True)
-    chunks = Span(many=True, allow_null=True)
-    disfluencies = Disfluency(many=True, allow_null=True)
-    analyses = Analyses(allow_null=True)
-
-
-class PastScore(Scored):
-    kind = ChoiceField(Score.Kind.values)
-    current = BooleanField()
-    explanations = _explanations()
-    created_at = DateTimeField()
-
-
-class Combination(Serializer):
+class Combination(Output):
     scores = Scores()
-    scale = _pair("The lowest and highest possible score.")
-    level = FloatField()
+    scale = pair("The lowest and highest possible score.")
+    level = Level()
     responses = IntegerField()
 
 
-class Combined(Serializer):
+class Combined(Output):
     scores = Scores(allow_null=True, help_text="Null if nothing is scored, or if the scores are on several scales.")
-    scale = _pair("The lowest and highest possible score.", allow_null=True)
-    level = FloatField(allow_null=True)
+    scale = pair("The lowest and highest possible score.", allow_null=True)
+    level = Level(allow_null=True)
 
 
 class Sitting(Combined):
     sitting = CharField(allow_null=True)
     by_scale = Combination(many=True)
     responses = DictField(child=IntegerField(), help_text="How many there are of each status.")
-    created_at = DateTimeField()
-    finalised_at = DateTimeField(allow_null=True)
+    created_at = Timestamp()
+    finalised_at = Timestamp(allow_null=True)
 
 
-class TestTakerSummary(Serializer):
+class TestTakerSummary(Output):
     id = CharField()
-    created_at = DateTimeField()
+    created_at = Timestamp()
 
 
 class TestTaker(TestTakerSummary, Combined):
@@ -191,49 +76,45 @@ class TestTaker(TestTakerSummary, Combined):
 
 class StoredRating(Scores):
     rater = CharField()
-    scale = _pair("The lowest and highest possible rating.")
+    scale = pair("The lowest and highest possible rating.")
     blind = BooleanField()
     note = CharField()
-    created_at = DateTimeField()
+    created_at = Timestamp()
 
     def get_fields(self) -> dict:
         return super().get_fields() | {"source": ChoiceField(Rating.Source.values)}
 
 
-class Webhook(Serializer):
+class Webhook(Output):
     id = UUIDField()
     url = CharField()
-    events = ListField(child=ChoiceField(Event.values))
-    created_at = DateTimeField()
+    events = SerializerMethodField()
+    created_at = Timestamp()
+
+    @extend_schema_field(ListField(child=ChoiceField(Event.values)))
+    def get_events(self, endpoint: WebhookEndpoint) -> list[str]:
+        return endpoint.events or Event.values
 
 
 class WebhookWithSecret(Webhook):
     secret = CharField(help_text="Verifies the signatures. It is shown only once.")
 
 
-class Message(Serializer):
-    type = ChoiceField(Event.values)
-    timestamp = DateTimeField()
-
-    def get_fields(self) -> dict:
-        return super().get_fields() | {"data": Summary()}
-
-
-class Attempt(Serializer):
+class Attempt(Output):
     at = DateTimeField()
     status = IntegerField(allow_null=True)
     error = CharField(allow_null=True)
 
 
-class Delivery(Serializer):
+class Delivery(Output):
     id = UUIDField(help_text="The message's `webhook-id`.")
     event = ChoiceField(Event.values)
-    response = UUIDField()
+    response = UUIDField(source="response_id")
     state = ChoiceField(WebhookDelivery.State.values)
     attempts = Attempt(many=True)
-    next_attempt_at = DateTimeField(allow_null=True)
-    created_at = DateTimeField()
+    next_attempt_at = Timestamp(allow_null=True)
+    created_at = Timestamp()
 
 
-class Replayed(Serializer):
+class Replayed(Output):
     replayed = IntegerField()

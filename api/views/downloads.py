@@ -9,14 +9,18 @@ from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 
-from api import exports, paging
+from api import exports
 from api.problems import Problem
 from api.schema import problems
 from api.serializers import inputs
 from api.views.base import PlatformView
-from api.views.responses import select_responses
 from scoring.models import Response
+from scoring.records import paging
+from scoring.records.describe import for_summary
 from scoring.records.downloads import attachment_header, audio_attachment, textgrid_attachment
+from scoring.records.search import find_responses, order_for
+
+EXPORT_BATCH = 500
 
 
 class Audio(PlatformView):
@@ -46,9 +50,10 @@ class TextGrid(PlatformView):
 
 
 class Export(PlatformView):
-    def stream(self, lines: Callable[[Iterable[list[Response]]], Iterator[str]], name: str, media_type: str) -> Any:
-        rows, order = select_responses(self.platform, self.query(inputs.ResponseFilter))
-        batches = paging.batches(rows.select_related("stored_features"), order, size=500)
+    def stream(self, lines: Callable[[Iterable[list[Response]]], Iterator[Any]], name: str, media_type: str) -> Any:
+        filters = self.query(inputs.ResponseFilter)
+        rows = for_summary(find_responses(self.platform, **filters)).select_related("stored_features")
+        batches = paging.batches(rows, order_for(filters), EXPORT_BATCH)
         return StreamingHttpResponse(lines(batches), media_type, headers=attachment_header(name))
 
 

@@ -1,15 +1,11 @@
 """Uploading, reading, listing and erasing responses."""
 
 import logging
-from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
-from typing import Any
 from uuid import UUID
 
 from django.core.files import File
 from django.db import InterfaceError, OperationalError
-from django.db.models import QuerySet
 from django.urls import reverse
 from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_schema
 from rest_framework.exceptions import ValidationError
@@ -21,20 +17,15 @@ from api.parsers import UploadParser
 from api.problems import Problem
 from api.schema import problems
 from api.serializers import inputs, outputs
+from api.serializers.results import PastScore, Result
 from api.views.base import PlatformView
 from prosody_core.audio.formats import HEADER_BYTES, check_header
 from prosody_core.errors import UnscorableError
-from scoring.models import Platform, Response, Score
+from scoring.models import Response
 from scoring.records import uploads
-from scoring.records.describe import (
-    RESULT_RELATIONS,
-    SUMMARY_RELATIONS,
-    describe_result,
-    describe_score,
-    summarise,
-    timestamp,
-)
+from scoring.records.describe import RESULT_RELATIONS, Summary, for_summary
 from scoring.records.erasure import erase_response
+from scoring.records.search import find_responses, order_for
 
 logger = logging.getLogger(__name__)
 
@@ -49,20 +40,6 @@ IDEMPOTENCY_KEY = OpenApiParameter(
 )
 
 
-def select_responses(platform: Platform, query: dict[str, Any]) -> tuple[QuerySet[Response], Sequence[str]]:
-    """The rows that a validated `ResponseFilter` asks for, and their order."""
-    columns = {"sitting": "sitting_name", "item": "item", "status": "status", "changed_since": "updated_at__gte"}
-    rows = platform.responses.all()
-    if "test_taker" in query:
-        # Looked up first, or the database may walk the whole platform in order to find one person's few responses.
-        owner = platform.test_takers.filter(external_id=query["test_taker"]).first()
-        rows = owner.responses.all() if owner else rows.none()
-    rows = rows.filter(**{column: query[name] for name, column in columns.items() if name in query})
-    order = ("updated_at", "pk") if "changed_since" in query else paging.NEWEST_FIRST
-    bulky = ("supplied_transcript", "prompt", "passage", "current_score__explanations")
-    return rows.select_related(*SUMMARY_RELATIONS).defer(*bulky), order
-
-
 class Responses(PlatformView):
     parser_classes = [UploadParser]
 
@@ -70,12 +47,13 @@ class Responses(PlatformView):
         operation_id="list_responses",
         summary="List responses, newest first",
         parameters=[inputs.ResponseQuery],
-        responses=outputs.page_of(outputs.Summary),
+        responses=outputs.page_of(Summary),
     )
     def get(self, request: Request) -> Answer:
         query = self.query(inputs.ResponseQuery)
-        rows, order = select_responses(self.platform, query)
-        return paging.page(request, query, rows, summarise, order)
+        filters = {name: value for name, value in query.items() if name not in ("cursor", "limit")}
+        rows = for_summary(find_responses(self.platform, **filters))
+        return paging.page(request, query, rows, Summary.of, order_for(filters))
 
     @extend_schema(
         operation_id="upload_response",
@@ -83,8 +61,8 @@ class Responses(PlatformView):
         parameters=[PREFER, IDEMPOTENCY_KEY],
         request=inputs.Upload,
         responses={
-            200: OpenApiResponse(outputs.Result, "It was finished within the wait that was asked for"),
-            202: OpenApiResponse(outputs.Result, "The audio and its record are stored"),
+            200: OpenApiResponse(Result, "It was finished within the wait that was asked for"),
+            202: OpenApiResponse(Result, "The audio and its record are stored"),
             **problems(409, 422),
         },
     )
@@ -109,7 +87,7 @@ class Responses(PlatformView):
                 waiting.wait_for_result(response.pk, seconds)
                 response = self.find_response(response.pk, *RESULT_RELATIONS)
         is_answered = seconds and response.status not in Response.PENDING
-        return Answer(describe_result(response), 200 if is_answered else 202, headers=headers)
+        return Answer(Result.of(response), 200 if is_answered else 202, headers=headers)
 
 
 def _check_format(audio: File) -> None:
@@ -131,14 +109,14 @@ class OneResponse(PlatformView):
         operation_id="get_response",
         summary="Get a response's status and result",
         parameters=[PREFER],
-        responses=outputs.Result,
+        responses=Result,
     )
     def get(self, request: Request, id: UUID) -> Answer:
         response = self.find_response(id, *RESULT_RELATIONS)
         if response.status in Response.PENDING and (seconds := waiting.preferred_wait(request)):
             waiting.wait_for_result(id, seconds)
             response = self.find_response(id, *RESULT_RELATIONS)
-        return Answer(describe_result(response))
+        return Answer(Result.of(response))
 
     @extend_schema(
         operation_id="erase_response", summary="Erase a response and all that came of it", responses={204: None}
@@ -154,18 +132,7 @@ class ScoreHistory(PlatformView):
         operation_id="list_scores",
         summary="List every score that a response has had, newest first",
         parameters=[inputs.PageQuery],
-        responses=outputs.page_of(outputs.PastScore),
+        responses=outputs.page_of(PastScore),
     )
     def get(self, request: Request, id: UUID) -> Answer:
-        response = self.find_response(id)
-        return paging.page(request, self.query(inputs.PageQuery), response.scores.all(), partial(_past_score, response))
-
-
-def _past_score(response: Response, score: Score) -> dict[str, Any]:
-    return describe_score(score) | {
-        "kind": score.kind,
-        "current": score.pk == response.current_score_id,
-        "flags": score.flags,
-        "explanations": score.explanations,
-        "created_at": timestamp(score.created_at),
-    }
+        return paging.page(request, self.query(inputs.PageQuery), self.find_response(id).scores.all(), PastScore.of)

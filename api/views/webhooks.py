@@ -1,6 +1,5 @@
 """A platform's webhook endpoints, and their delivery log."""
 
-from typing import Any
 from uuid import UUID
 
 from drf_spectacular.utils import extend_schema
@@ -11,27 +10,9 @@ from api import paging
 from api.schema import problems
 from api.serializers import inputs, outputs
 from api.views.base import PlatformView
-from scoring.models import Event, WebhookDelivery, WebhookEndpoint
-from scoring.records.describe import timestamp
+from scoring.models import WebhookDelivery
 from scoring.records.outbox import replay
 from scoring.webhooks import endpoints
-
-
-def _describe(endpoint: WebhookEndpoint) -> dict[str, Any]:
-    events = endpoint.events or Event.values
-    return {"id": endpoint.pk, "url": endpoint.url, "events": events, "created_at": timestamp(endpoint.created_at)}
-
-
-def _describe_delivery(delivery: WebhookDelivery) -> dict[str, Any]:
-    return {
-        "id": delivery.pk,
-        "event": delivery.event,
-        "response": delivery.response_id,
-        "state": delivery.state,
-        "attempts": delivery.attempts,
-        "next_attempt_at": timestamp(delivery.next_attempt_at),
-        "created_at": timestamp(delivery.created_at),
-    }
 
 
 class Webhooks(PlatformView):
@@ -42,7 +23,7 @@ class Webhooks(PlatformView):
         responses=outputs.page_of(outputs.Webhook),
     )
     def get(self, request: Request) -> Answer:
-        return paging.page(request, self.query(inputs.PageQuery), self.platform.webhooks.all(), _describe)
+        return paging.page(request, self.query(inputs.PageQuery), self.platform.webhooks.all(), outputs.Webhook.of)
 
     @extend_schema(
         operation_id="add_webhook",
@@ -52,13 +33,13 @@ class Webhooks(PlatformView):
     )
     def post(self, request: Request) -> Answer:
         endpoint = endpoints.add(self.platform, **self.body(inputs.NewWebhook))
-        return Answer(_describe(endpoint) | {"secret": endpoint.secret}, 201)
+        return Answer(outputs.WebhookWithSecret.of(endpoint), 201)
 
 
 class OneWebhook(PlatformView):
     @extend_schema(operation_id="get_webhook", summary="Get an endpoint", responses=outputs.Webhook)
     def get(self, request: Request, id: UUID) -> Answer:
-        return Answer(_describe(self.platform.webhooks.get(pk=id)))
+        return Answer(outputs.Webhook.of(self.platform.webhooks.get(pk=id)))
 
     @extend_schema(operation_id="remove_webhook", summary="Remove an endpoint and its log", responses={204: None})
     def delete(self, request: Request, id: UUID) -> Answer:
@@ -78,7 +59,7 @@ class Deliveries(PlatformView):
         query = self.query(inputs.DeliveryQuery)
         if "state" in query:
             deliveries = deliveries.filter(state=query["state"])
-        return paging.page(request, query, deliveries, _describe_delivery)
+        return paging.page(request, query, deliveries, outputs.Delivery.of)
 
 
 class ReplayDelivery(PlatformView):
@@ -88,7 +69,7 @@ class ReplayDelivery(PlatformView):
     def post(self, request: Request, id: UUID, delivery_id: UUID) -> Answer:
         if not replay(self.platform.webhooks.get(pk=id).deliveries.filter(pk=delivery_id)):
             raise WebhookDelivery.DoesNotExist
-        return Answer({"replayed": 1}, 202)
+        return Answer(outputs.Replayed.of({"replayed": 1}), 202)
 
 
 class ReplayUndelivered(PlatformView):
@@ -100,4 +81,4 @@ class ReplayUndelivered(PlatformView):
     )
     def post(self, request: Request, id: UUID) -> Answer:
         undelivered = self.platform.webhooks.get(pk=id).deliveries.exclude(state=WebhookDelivery.State.DELIVERED)
-        return Answer({"replayed": replay(undelivered)}, 202)
+        return Answer(outputs.Replayed.of({"replayed": replay(undelivered)}), 202)

@@ -21,7 +21,7 @@ class Features:
     version: int = FEATURES_VERSION
 
     def to_bytes(self) -> bytes:
-        return codec.to_bytes(self)
+        return codec.to_bytes(self, compression=0)  # The vector hardly compresses, and inflating it is slow.
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Features":

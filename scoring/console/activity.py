@@ -10,8 +10,8 @@ from django.db.models import Count, Min, Q, QuerySet
 from django.utils import timezone
 
 from prosody_core.model.scores import Scale
-from scoring.console.archive import first_id_on
 from scoring.models import Job, Platform, Response, Status
+from scoring.records.search import first_id_on
 
 PERIODS = {"days": (14, timedelta(days=1)), "weeks": (13, timedelta(weeks=1))}
 SAMPLE = 500

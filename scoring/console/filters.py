@@ -1,16 +1,15 @@
 """The search and filter forms of the lists."""
 
-from datetime import timedelta
 from typing import Any
 
 from django import forms
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, QuerySet
 from django.db.models.functions import Abs
 from django.db.models.lookups import GreaterThanOrEqual
 
-from scoring.console.archive import first_id_on, match_test_takers, newest, response_with_id
 from scoring.modelling.rated import every_rating
 from scoring.models import Platform, Response, Status, TestTaker
+from scoring.records.search import find_responses, match_test_takers, newest
 
 DISPUTED_SHARE = 0.2
 """A rating disputes a score that is at least this share of the scale away."""
@@ -42,14 +41,14 @@ class ResponseFilter(Search):
     def __init__(self, platform: Platform, **options: Any) -> None:
         super().__init__(platform, **options)
         scale = platform.load_model().scale
-        on_scale = Q(scale_low=scale.low, scale_high=scale.high)
-        self.kinds = {
-            "": ("All", Q()),
-            **{status.value: (status.label, Q(status=status)) for status in Status},
-            "flagged": ("Flagged", Q(flagged=True)),
-            "overridden": ("Overridden", Q(overridden=True)),
-            "disputed": ("Disputed by a rater", Q(overridden=False)),
-            **{f"level-{level:g}": (f"Level {level:g}", on_scale & Q(level=level)) for level in scale.levels},
+        self.kinds: dict[str, tuple[str, dict[str, Any]]] = {
+            "": ("All", {}),
+            "pending": ("Waiting for a score", {"pending": True}),
+            **{status.value: (status.label, {"status": status}) for status in Status},
+            "flagged": ("Flagged", {"flagged": True}),
+            "overridden": ("Overridden", {"overridden": True}),
+            "disputed": ("Disputed by a rater", {"overridden": False}),
+            **{f"level-{level:g}": (f"Level {level:g}", {"scale": scale, "level": level}) for level in scale.levels},
         }
         choices = [(name, label) for name, (label, _) in self.kinds.items()]
         self.fields["show"] = forms.ChoiceField(choices=choices, required=False)
@@ -59,32 +58,16 @@ class ResponseFilter(Search):
         if not self.is_valid():
             return Response.objects.none()
         wanted = self.cleaned_data
-        limits = {
-            "item": wanted["item"],
-            "sitting_name": wanted["sitting"],
-            "pk__gte": wanted["since"] and first_id_on(wanted["since"]),
-            "pk__lt": wanted["until"] and first_id_on(wanted["until"], later=timedelta(days=1)),
-        }
-        rows = Response.objects.filter(*self._scope(), self.kinds[wanted["show"]][1])
-        return rows.filter(**{lookup: value for lookup, value in limits.items() if value})
-
-    def _scope(self) -> list[Q]:
-        """Each condition keeps to the platform by itself. Naming the platform beside a narrower one would tempt the
-        database to walk through all of its responses."""
-        platform, wanted, scope = self.platform, self.cleaned_data, []
-        if text := wanted["q"]:
-            found = response_with_id(platform, text)
-            scope.append(Q(pk=found) if found else Q(test_taker__in=match_test_takers(platform, text)))
-        if wanted["show"] == "disputed":
-            scope.append(_is_disputed(platform))
-        return scope or [Q(platform=platform)]
+        limits = {name: wanted[name] for name in ("item", "sitting", "since", "until") if wanted[name]}
+        among = _disputed(self.platform) if wanted["show"] == "disputed" else None
+        return find_responses(self.platform, text=wanted["q"], among=among, **limits, **self.kinds[wanted["show"]][1])
 
 
-def _is_disputed(platform: Platform) -> Q:
+def _disputed(platform: Platform) -> QuerySet[Any]:
     gap, length = Abs(F("delivery") - F("response__delivery")), F("scale_high") - F("scale_low")
     disputing = newest(every_rating(platform), DISPUTES_SOUGHT_IN).filter(
         GreaterThanOrEqual(gap, length * DISPUTED_SHARE),
         scale_low=F("response__scale_low"),
         scale_high=F("response__scale_high"),
     )
-    return Q(pk__in=disputing.values("response"))
+    return disputing.values("response")

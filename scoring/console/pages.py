@@ -2,11 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any
 
 from django.contrib import messages
-from django.core.exceptions import BadRequest, ValidationError
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -14,9 +12,9 @@ from django.shortcuts import redirect, render
 from prosody_core.errors import InputError
 from scoring.console.access import PlatformRequest
 from scoring.console.site import site
+from scoring.records import paging
 from scoring.records.errors import ConflictError
 
-PAGE_SIZE = 50
 RELOAD_SECONDS = 2
 
 
@@ -46,19 +44,5 @@ def refusals_shown(request: PlatformRequest) -> Iterator[None]:
         messages.error(request, str(error))
 
 
-@dataclass(frozen=True)
-class Page:
-    rows: list[Any]
-    before: object
-    """The cursor of the next page, or None on the last."""
-
-
-def newest_first(request: PlatformRequest, rows: QuerySet[Any], size: int = PAGE_SIZE) -> Page:
-    """One page, found by key and never counted, so that it costs the same in any archive."""
-    if before := request.GET.get("before"):
-        try:
-            rows = rows.filter(pk__lt=before)
-        except (ValidationError, ValueError):
-            raise BadRequest from None
-    found = list(rows.order_by("-pk")[: size + 1])
-    return Page(found[:size], found[size - 1].pk if len(found) > size else None)
+def newest_first(request: PlatformRequest, rows: QuerySet[Any]) -> paging.Page:
+    return paging.page(rows, request.GET.get("cursor"))

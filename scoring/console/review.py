@@ -18,10 +18,10 @@ from django.db.models.lookups import GreaterThan, LessThanOrEqual
 from django.utils import timezone
 
 from prosody_core.model.scores import Scale
-from scoring.console.archive import newest
 from scoring.console.models import Encounter, ReviewPolicy
 from scoring.models import Platform, Rating, Response, Status
 from scoring.records.locks import lock_responses
+from scoring.records.search import newest
 
 WINDOW = 5000
 """The queue holds the newest this many scored responses, and as many flagged ones."""

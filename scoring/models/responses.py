@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from prosody_core.task import Task
 from scoring.models.ids import ordered_id
+from scoring.models.loading import QuickToLoad
 from scoring.models.platforms import Platform
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from prosody_core.result import Measurement
 
 
-class TestTaker(models.Model):
+class TestTaker(QuickToLoad, models.Model):
     __test__ = False  # not one for pytest to collect
 
     platform = models.ForeignKey(Platform, models.PROTECT, related_name="test_takers", db_index=False)
@@ -36,7 +37,7 @@ class TestTaker(models.Model):
         return f"Test-taker {self.pk}"
 
 
-class Sitting(models.Model):
+class Sitting(QuickToLoad, models.Model):
     test_taker = models.ForeignKey(TestTaker, models.CASCADE, related_name="sittings", db_index=False)
     name = models.CharField(max_length=255, blank=True, help_text="Empty for the responses sent without a sitting.")
     finalised_at = models.DateTimeField(null=True, editable=False)
@@ -64,7 +65,7 @@ def _score_pointer() -> models.ForeignKey:
     )
 
 
-class Response(models.Model):
+class Response(QuickToLoad, models.Model):
     PENDING = (Status.QUEUED, Status.PROCESSING)
 
     id = models.UUIDField(primary_key=True, default=ordered_id, editable=False)
@@ -147,6 +148,18 @@ class Response(models.Model):
         return self.analysis_flags + (self.current_score.flags if self.current_score else [])
 
     @property
+    def reason(self) -> dict[str, str] | None:
+        return {"code": self.reason_code, "message": self.reason_message} if self.reason_code else None
+
+    @property
+    def finalised(self) -> bool:
+        return self.sitting.finalised_at is not None
+
+    @property
+    def has_audio(self) -> bool:
+        return bool(self.audio_name)
+
+    @property
     def task(self) -> Task:
         return Task(self.prompt or None, self.passage or None, self.expected_seconds, self.answer_starts_at)
 
@@ -188,7 +201,7 @@ class StoredAnalysis(models.Model):
         return f"Analysis of {self.pk}"
 
 
-class StoredFeatures(models.Model):
+class StoredFeatures(QuickToLoad, models.Model):
     """Apart from the bulky analysis, as rescoring and training read only this. Refused recordings have none."""
 
     response = models.OneToOneField(Response, models.CASCADE, primary_key=True, related_name="stored_features")

@@ -8,6 +8,7 @@ from django.db import models
 from django.utils import timezone
 
 from prosody_core.model.scores import SUBSCORES, Scale
+from scoring.models.loading import QuickToLoad
 from scoring.models.responses import Response
 
 SCORE_NAMES = ("delivery", *SUBSCORES)
@@ -32,6 +33,10 @@ class Marks(models.Model):
     def values(self) -> dict[str, float | None]:
         return {name: getattr(self, name) for name in SCORE_NAMES}
 
+    @property
+    def ends(self) -> list[float]:
+        return [self.scale_low, self.scale_high]
+
     def clean(self) -> None:
         if self.scale_low is None or self.scale_high is None:
             return  # reported by the fields themselves
@@ -47,7 +52,7 @@ class Marks(models.Model):
             raise ValidationError(outside)
 
 
-class Score(Marks):
+class Score(QuickToLoad, Marks):
     """Appended by `scoring.records.history`, and never edited."""
 
     class Kind(models.TextChoices):
@@ -86,6 +91,14 @@ class Score(Marks):
     @property
     def scale(self) -> Scale:
         return Scale(self.scale_low, self.scale_high, tuple(self.bands["cuts"]), tuple(self.bands["levels"]))
+
+    @property
+    def is_current(self) -> bool:
+        return self.pk == self.response.current_score_id
+
+    @property
+    def override(self) -> dict[str, str] | None:
+        return {"author": self.author, "reason": self.reason} if self.kind == self.Kind.OVERRIDE else None
 
     @property
     def interval(self) -> list[float | None] | None:

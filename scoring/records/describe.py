@@ -1,69 +1,182 @@
-"""Responses and scores as plain data, for the API, exports and webhooks."""
+"""The fields of a response and of a score. The API, its schema, exports and webhooks all take them from here."""
 
-from datetime import datetime
+from collections.abc import Callable
+from datetime import UTC, datetime
+from functools import cache, cached_property
 from typing import Any
 
-from scoring.models import Response, Score
+from django.db.models import QuerySet
+from rest_framework.serializers import (
+    BooleanField,
+    CharField,
+    ChoiceField,
+    DateTimeField,
+    DictField,
+    Field,
+    FloatField,
+    ListField,
+    Serializer,
+    UUIDField,
+)
+
+from scoring.models import SCORE_NAMES, Event, Response, Status
 
 SUMMARY_RELATIONS = ("test_taker", "sitting", "current_score")
 RESULT_RELATIONS = (*SUMMARY_RELATIONS, "stored_analysis", "stored_features")
 
+# What a summary does not read, and is large or slow to convert.
+_NOT_IN_SUMMARY = (
+    *("supplied_transcript", "prompt", "passage", "analyses", "test_taker__created_at", "sitting__created_at"),
+    *(f"current_score__{name}" for name in ("explanations", "bands", "created_at", "response")),
+)
+
+
+def for_summary(rows: QuerySet[Response]) -> QuerySet[Response]:
+    """Fetch what `Summary` reads, in one query."""
+    return rows.select_related(*SUMMARY_RELATIONS).defer(*_NOT_IN_SUMMARY)
+
+
+class Output(Serializer):
+    """Reads attributes or keys along each field's `source`. A None on the way makes the field null.
+
+    DRF's own loop, which also tries callables and defaults for every field, is too slow for an export.
+    """
+
+    @classmethod
+    def of(cls, record: Any) -> dict[str, Any]:
+        """`record` as plain data. Unlike `cls(record).data`, it does not copy every field first."""
+        return _shared(cls).to_representation(record)
+
+    @cached_property
+    def _readers(self) -> list[tuple[str, list[str], Callable[[Any], Any], bool]]:
+        return [
+            (name, field.source_attrs, field.to_representation, field.required or field.read_only)
+            for name, field in self.fields.items()
+        ]
+
+    def to_representation(self, instance: Any) -> dict[str, Any]:
+        data = {}
+        for name, path, represent, is_required in self._readers:
+            value = instance
+            for step in path:
+                if isinstance(value, dict):
+                    value = value[step] if is_required else value.get(step)
+                elif value is not None:
+                    value = getattr(value, step)
+            if value is not None:
+                data[name] = represent(value)
+            elif is_required:
+                data[name] = None
+        return data
+
+
+@cache
+def _shared(kind: type[Output]) -> Output:
+    return kind()
+
 
 def timestamp(moment: datetime | None) -> str | None:
-    return moment.isoformat(timespec="microseconds").replace("+00:00", "Z") if moment else None
-
-
-def describe_score(score: Score | None) -> dict[str, Any]:
-    if score is None:
-        return dict.fromkeys(("model", "scores", "completeness", "credit", "scale", "level", "interval", "override"))
-    is_override = score.kind == Score.Kind.OVERRIDE
-    return {
-        "model": score.model or None,
-        "scores": score.values,
-        "completeness": score.completeness,
-        "credit": score.credit,
-        "scale": [score.scale_low, score.scale_high],
-        "level": whole_if_possible(score.level),
-        "interval": score.interval,
-        "override": {"author": score.author, "reason": score.reason} if is_override else None,
-    }
+    return moment.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z") if moment else None
 
 
 def whole_if_possible(level: float) -> float:
     return int(level) if level == int(level) else level
 
 
-def summarise(response: Response) -> dict[str, Any]:
-    """What can be said without opening the analysis. Select `SUMMARY_RELATIONS`."""
-    return {
-        "id": str(response.id),
-        "test_taker": response.test_taker.external_id,
-        "sitting": response.sitting.name or None,
-        "item": response.item or None,
-        "status": response.status,
-        "reason": {"code": response.reason_code, "message": response.reason_message} if response.reason_code else None,
-        **describe_score(response.current_score),
-        "flags": response.flags,
-        "duration": response.duration,
-        "speech_seconds": response.speech_seconds,
-        "finalised": response.sitting.finalised_at is not None,
-        "has_audio": bool(response.audio_name),
-        "groups": response.groups,
-        "metadata": response.metadata,
-        "created_at": timestamp(response.created_at),
-        "finished_at": timestamp(response.finished_at),
-        "updated_at": timestamp(response.updated_at),
-    }
+class Timestamp(DateTimeField):
+    """Always in UTC and with microseconds, so that timestamps sort as text."""
+
+    def to_representation(self, value: Any) -> Any:
+        return timestamp(value)
 
 
-def describe_result(response: Response) -> dict[str, Any]:
-    """The whole result: the library's fields and the service's own. Select `RESULT_RELATIONS`."""
-    from prosody_core.result import Measurement, describe_measurement
+class Level(FloatField):
+    """A whole level is written as an integer."""
 
-    stored = getattr(response, "stored_analysis", None) if response.analysis_version else None
-    return {
-        **summarise(response),
-        "explanations": response.current_score.explanations if response.current_score else None,
-        **describe_measurement(response.load_measurement() if stored else Measurement()),
-        "analyses": stored.states if stored else None,
-    }
+    def to_representation(self, value: float) -> Any:
+        return whole_if_possible(value)
+
+
+class OptionalText(CharField):
+    """Blank in the database, and null outside it."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_null=True, **options)
+
+    def to_representation(self, value: str) -> Any:
+        return value or None
+
+
+def pair(help_text: str, **options: Any) -> ListField:
+    return ListField(child=FloatField(), min_length=2, max_length=2, help_text=help_text, **options)
+
+
+class Notice(Output):
+    code = CharField()
+    message = CharField()
+
+
+class Scores(Output):
+    def get_fields(self) -> dict[str, Field]:
+        scores: dict[str, Field] = {name: FloatField(allow_null=name != "delivery") for name in SCORE_NAMES}
+        return scores | super().get_fields()
+
+
+class Override(Output):
+    author = CharField()
+    reason = CharField()
+
+
+class Scored(Output):
+    model = OptionalText(help_text="Null for a reviewer's override.")
+    scores = Scores(source="*", allow_null=True)
+    completeness = FloatField(allow_null=True, help_text="How much of the task was done, from 0 to 1.")
+    credit = FloatField(allow_null=True, help_text="What the answer is worth in a sitting: `delivery`, if complete.")
+    scale = pair("The lowest and highest possible score.", source="ends", allow_null=True)
+    level = Level(allow_null=True, help_text="The band that `delivery` falls in.")
+    interval = pair("Holds the raters' median `delivery` 90% of the time.", allow_null=True)
+    override = Override(allow_null=True)
+
+
+def fields_of(kind: type[Output], source: str) -> dict[str, Field]:
+    """The fields of `kind`, read from the record at `source`, to stand beside a serializer's own."""
+    fields = kind().get_fields()
+    for name, field in fields.items():
+        field.source = source if field.source == "*" else f"{source}.{field.source or name}"
+    return fields
+
+
+class Summary(Output):
+    """What can be said of a response without opening its analysis."""
+
+    id = UUIDField()
+    test_taker = CharField(source="test_taker.external_id")
+    sitting = OptionalText(source="sitting_name")
+    item = OptionalText()
+    status = ChoiceField(Status.values)
+    reason = Notice(allow_null=True, help_text="Why the machine gave no score. It outlasts an override.")
+    flags = Notice(many=True, help_text="Reasons to doubt the score.")
+    duration = FloatField(allow_null=True)
+    speech_seconds = FloatField(allow_null=True)
+    finalised = BooleanField()
+    has_audio = BooleanField()
+    groups = DictField(child=CharField())
+    metadata = DictField()
+    created_at = Timestamp()
+    finished_at = Timestamp(allow_null=True)
+    updated_at = Timestamp()
+
+    def get_fields(self) -> dict[str, Any]:
+        own = list(super().get_fields().items())
+        place = [name for name, _ in own].index("flags")
+        return dict(own[:place]) | fields_of(Scored, "current_score") | dict(own[place:])
+
+
+class Message(Output):
+    """The body of a webhook about a response."""
+
+    type = ChoiceField(Event.values)
+    timestamp = Timestamp(source="response.updated_at")
+
+    def get_fields(self) -> dict[str, Field]:
+        return super().get_fields() | {"data": Summary(source="response")}  # `data` is taken as an attribute.

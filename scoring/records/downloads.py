@@ -2,6 +2,7 @@
 
 from django.http import FileResponse, HttpResponse
 
+from prosody_core.analysis.textgrid import to_textgrid
 from prosody_core.audio.formats import HEADER_BYTES, identify
 from prosody_core.errors import UnscorableError
 from scoring.models import Response
@@ -26,8 +27,6 @@ def audio_attachment(response: Response) -> FileResponse:
 
 
 def textgrid_attachment(response: Response) -> HttpResponse | None:
-    from prosody_core.analysis.textgrid import to_textgrid
-
     analysis = response.load_measurement().analysis
     if analysis is None:
         return None

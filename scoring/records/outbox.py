@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from scoring.models import Event, Response, WebhookDelivery, WebhookEndpoint
-from scoring.records.describe import SUMMARY_RELATIONS, summarise
+from scoring.records.describe import Message, for_summary
 from scoring.runtime.broker import wake
 
 
@@ -20,7 +20,7 @@ def announce(event: Event, response_ids: Collection[UUID]) -> None:
         return
     WebhookDelivery.objects.bulk_create(
         WebhookDelivery(endpoint=endpoint, response=response, event=event, payload=_payload(event, response))
-        for response in responses.select_related(*SUMMARY_RELATIONS).defer("current_score__explanations")
+        for response in for_summary(responses)
         for endpoint in endpoints
         if endpoint.platform_id == response.platform_id
     )
@@ -29,8 +29,7 @@ def announce(event: Event, response_ids: Collection[UUID]) -> None:
 
 
 def _payload(event: Event, response: Response) -> str:
-    data = summarise(response)
-    return json.dumps({"type": event, "timestamp": data["updated_at"], "data": data})
+    return json.dumps(Message.of({"type": event, "response": response}))
 
 
 def replay(deliveries: QuerySet[WebhookDelivery]) -> int:

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from api import paging
 from scoring.models import Response
+from scoring.records import paging
 from tests.factories import make_response, queue_response
 
 
@@ -33,9 +33,9 @@ def test_no_cell_is_a_formula(api, platform, text, delimiter):
 
 
 def test_json_lines_are_filtered_and_unchanged(api, platform):
-    make_response(platform, test_taker="=1+1", item="q1")
+    make_response(platform, test_taker="=1+1\u2028é", item="q1")
     make_response(platform, item="q2")
-    (line,) = api.get("/api/v1/exports/responses.jsonl?item=q1").getvalue().splitlines()
+    (line,) = api.get("/api/v1/exports/responses.jsonl?item=q1").getvalue().decode("ascii").splitlines()
     (listed,) = api.get("/api/v1/responses/?item=q1").json()["results"]
     assert json.loads(line) == listed | {"metrics": {"words_per_second": 1.3}}
 
@@ -43,7 +43,7 @@ def test_json_lines_are_filtered_and_unchanged(api, platform):
 def test_an_export_takes_no_query_per_row(api, platform, django_assert_num_queries):
     for _ in range(5):
         make_response(platform)
-    with django_assert_num_queries(3):
+    with django_assert_num_queries(2):
         assert len(read_csv(api)) == 6
 
 

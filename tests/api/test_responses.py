@@ -1,10 +1,15 @@
+import json
+from dataclasses import replace
 from urllib.parse import quote
 
 import pytest
 from django.utils import timezone
 
+from prosody_core.analysis.types import Ignored, Miscue
 from prosody_core.errors import Notice
+from prosody_core.model.model import default_model
 from prosody_core.model.scores import DEFAULT_SCALE
+from prosody_core.model.scoring import score_features
 from prosody_core.result import Result
 from scoring.models import Response
 from scoring.records import history
@@ -31,6 +36,32 @@ def test_a_result_has_the_librarys_fields(api, platform, verdict):
     assert {name: result[name] for name in expected} == expected
 
 
+def test_every_field_of_a_real_analysis_is_served(api, platform, sample_measurement):
+    found = sample_measurement.analysis
+    analysis = replace(
+        found,
+        words=(replace(found.words[0], accuracy=6.5, stress_error=True), *found.words[1:]),
+        phones=(replace(found.phones[0], accuracy=4.0, sounds_like="L"), *found.phones[1:]),
+        miscues=(Miscue(3.1, 3.7, "substitution", "elephants", "balloons"), Miscue(4, 4, "omission", "the", None)),
+        ignored=(Ignored(0, 0.1, "other_voice"),),
+    )
+    measurement = replace(sample_measurement, analysis=analysis)
+    verdict = score_features(measurement.features, default_model())
+    result = api.get(f"/api/v1/responses/{make_response(platform, verdict=verdict, measurement=measurement)}/").json()
+    expected = Result(measurement, verdict).to_dict()
+    assert {name: result.get(name) for name in expected} == expected, "declare it in api/serializers/results.py"
+    assert (result["words"][0]["phones"][0]["sounds_like"], result["miscues"][1]["said"]) == ("L", None)
+
+
+def test_a_webhook_a_list_and_a_result_agree(api, platform):
+    platform.webhooks.create(url="https://example.invalid/")
+    response = make_response(platform, item="q1", groups={"l1": "es"}, metadata={"deep": [1, None]})
+    (listed,) = api.get("/api/v1/responses/").json()["results"]
+    message = json.loads(response.deliveries.get().payload)
+    assert message == {"type": "response.scored", "timestamp": listed["updated_at"], "data": listed}
+    assert listed.items() <= api.get(f"/api/v1/responses/{response}/").json().items()
+
+
 def test_the_history_marks_the_current_score(api, platform):
     response = make_response(platform, 7.0)
     history.override(response, {"delivery": 9}, author="kim", reason="Why")
@@ -55,6 +86,11 @@ def test_filters(api, platform):
         "item=q1&status=scored": [second, first],
         "status=queued": [third],
         "sitting=june": [first],
+        "sitting=": [third, second],
+        "flagged=true": [],
+        "overridden=false&item=q2": [third],
+        "since=2020-01-01&item=q2": [third],
+        "until=2020-01-01": [],
     }.items():
         assert ids(walk(api, f"/api/v1/responses/?limit=1&{query}")) == ids(expected), query
 

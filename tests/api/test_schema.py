@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -67,6 +68,13 @@ def records(platform):
 def test_the_schema_is_valid_and_has_no_warnings(tmp_path):
     call_command("spectacular", "--validate", "--fail-on-warn", "--file", tmp_path / "schema.yaml")
     assert "upload_response" in (tmp_path / "schema.yaml").read_text()
+
+
+def test_every_reference_in_the_schema_resolves(db, client):
+    answer = client.get("/api/schema/")
+    referred_to = set(re.findall(r'"#/components/schemas/(\w+)"', answer.text))
+    assert "Message" in referred_to
+    assert referred_to == answer.json()["components"]["schemas"].keys()
 
 
 def test_real_answers_match_the_schema_field_for_field(schema, records, api_key):

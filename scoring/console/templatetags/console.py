@@ -7,6 +7,8 @@ from django import template
 from django.template import Context
 from django.urls import reverse
 
+from scoring.records.search import SHORT_ID_LENGTH
+
 register = template.Library()
 
 MISSING = "\N{EN DASH}"
@@ -88,8 +90,7 @@ def words(code: str) -> str:
 
 @register.filter
 def short(identifier: object) -> str:
-    """The end of an id: its start is a time, which neighbours share."""
-    return str(identifier)[-8:]
+    return str(identifier)[-SHORT_ID_LENGTH:]
 
 
 @register.filter

@@ -8,7 +8,7 @@ from prosody_core.errors import Notice
 from prosody_core.model.model import default_model
 from prosody_core.model.scores import Scale
 from scoring.console import activity
-from scoring.console.archive import first_id_on
+from scoring.records.search import first_id_on
 from tests.factories import make_rating, make_response, make_scores, queue_response
 
 NOW = datetime(2030, 3, 20, 12, tzinfo=UTC)

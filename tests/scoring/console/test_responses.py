@@ -13,10 +13,9 @@ from prosody_core.audio.decode import decode
 from prosody_core.errors import Notice
 from prosody_core.model.scores import DEFAULT_SCALE, Scale
 from prosody_core.result import Measurement
-from scoring.console import archive
-from scoring.console.pages import PAGE_SIZE
 from scoring.models import Response, StoredAnalysis
-from scoring.records import history
+from scoring.records import history, search
+from scoring.records.paging import PAGE_SIZE
 from tests.factories import make_measurement, make_rating, make_response, make_scores, queue_response, wav_bytes
 
 FOUR_POINTS = Scale(1, 4, (1.5, 2.5, 3.5), (1, 2, 3, 4))
@@ -28,7 +27,7 @@ def listed(client, route="responses", **query):
 
 def test_filters_and_search(platform, other_platform, admin):
     make_rating(make_response(other_platform, 9, test_taker="Ana@example.org", item="q1", sitting="spring"), 1)
-    old_id = UUID(int=archive.first_id_on(date(2020, 5, 17)).int + (86_399_999 << 80))
+    old_id = UUID(int=search.first_id_on(date(2020, 5, 17)).int + (86_399_999 << 80))
     old = make_response(platform, 9, id=old_id, test_taker="Ana@example.org", item="q1", sitting="spring")
     flagged = make_response(platform, 5, test_taker="李 明", measurement=make_measurement(flags=[Notice("a", "b")]))
     refused = make_response(platform, verdict=Notice("no_speech", "Silence."), test_taker="7")
@@ -43,6 +42,8 @@ def test_filters_and_search(platform, other_platform, admin):
         ({"q": "ana@"}, [old]),
         ({"q": "李 明"}, [flagged]),
         ({"q": "7"}, [refused]),
+        ({"q": str(flagged.pk)[-8:].upper()}, [flagged]),
+        ({"q": str(other_platform.responses.get().pk)[-8:]}, []),
         ({"q": "%"}, []),
         ({"q": f" {refused.pk} "}, [refused]),
         ({"q": str(other_platform.responses.get().pk)}, []),
@@ -62,8 +63,18 @@ def test_filters_and_search(platform, other_platform, admin):
         assert listed(admin, **query) == wanted, query
 
 
+@pytest.mark.parametrize(
+    ("name", "typed"),
+    [("Иван", "иВА"), ("ÉMILE", "e\u0301mile"), ("Straße", "STRASSE"), ("İpek", "ipek")],
+)
+def test_search_ignores_case_and_accents_in_any_script(platform, admin, name, typed):
+    response, _ = (make_response(platform, test_taker=each) for each in (name, "other"))
+    assert listed(admin, q=typed) == [response]
+    assert listed(admin, "test_takers", q=typed) == [response.test_taker]
+
+
 def test_a_whole_id_finds_a_test_taker_of_any_age(platform, admin, monkeypatch):
-    monkeypatch.setattr(archive, "SEARCHED_TEST_TAKERS", 1)
+    monkeypatch.setattr(search, "SEARCHED_TEST_TAKERS", 1)
     old, new = (make_response(platform, test_taker=name).test_taker for name in ("taker-1", "taker-2"))
     assert listed(admin, "test_takers", q="taker") == [new]
     assert listed(admin, "test_takers", q="taker-1") == [old]
@@ -92,10 +103,10 @@ def test_pages_hold_every_row_once_and_cost_the_same_however_many(platform, admi
     assert queries() == few
 
     page = admin.open("responses").context["page"]
-    last_page = admin.open("responses", before=page.before).context["page"]
-    assert (page.rows + last_page.rows, last_page.before) == (everything[::-1], None)
+    last_page = admin.open("responses", cursor=page.next_cursor).context["page"]
+    assert (page.rows + last_page.rows, last_page.next_cursor) == (everything[::-1], None)
     for route in ("responses", "test_takers"):
-        assert admin.open(route, before="x").status_code == 400
+        assert admin.open(route, cursor="x").status_code == 400
 
 
 def test_the_page_shows_the_score_its_reasons_and_the_extra_analyses(platform, admin):

@@ -1,0 +1,62 @@
+"""Cursor paging, for the API and the console.
+
+A cursor is the last row's place in the order, so a page costs the same at any depth, and nothing is counted.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from django.core.exceptions import BadRequest, ValidationError
+from django.db.models import Model, Q, QuerySet
+from django.utils.http import urlsafe_base64_decode, urlsafe_base64_encode
+
+M = TypeVar("M", bound=Model)
+
+PAGE_SIZE = 50
+NEWEST_FIRST = ("-pk",)
+
+
+class BadCursorError(BadRequest):
+    """No page gave this cursor."""
+
+
+@dataclass(frozen=True)
+class Page(Generic[M]):
+    rows: list[M]
+    next_cursor: str | None
+    """None on the last page."""
+
+
+def page(rows: QuerySet[M], cursor: str | None, size: int = PAGE_SIZE, order: Sequence[str] = NEWEST_FIRST) -> Page[M]:
+    """The rows that follow `cursor`. `order` must end in the primary key."""
+    if cursor:
+        try:
+            rows = _after(rows, order, urlsafe_base64_decode(cursor).decode().split(","))
+        except (ValueError, ValidationError):
+            raise BadCursorError from None
+    found = list(rows.order_by(*order)[: size + 1])
+    if len(found) <= size:
+        return Page(found, None)
+    place = ",".join(str(getattr(found[size - 1], field.lstrip("-"))) for field in order)
+    return Page(found[:size], urlsafe_base64_encode(place.encode()))
+
+
+def batches(rows: QuerySet[M], order: Sequence[str], size: int) -> Iterator[list[M]]:
+    """Every row, with no transaction or database cursor left open while a slow client reads."""
+    batch = page(rows, None, size, order)
+    yield batch.rows
+    while batch.next_cursor:
+        batch = page(rows, batch.next_cursor, size, order)
+        yield batch.rows
+
+
+def _after(rows: QuerySet[M], order: Sequence[str], place: list[str]) -> QuerySet[M]:
+    beyond, tied = Q(), Q()
+    for field, value in zip(order, place, strict=True):
+        name, direction = field.lstrip("-"), "lt" if field.startswith("-") else "gt"
+        if not beyond:
+            rows = rows.filter(**{f"{name}__{direction}e": value})  # It is implied, but lets an index start there.
+        beyond |= tied & Q(**{f"{name}__{direction}": value})
+        tied &= Q(**{name: value})
+    return rows.filter(beyond)
