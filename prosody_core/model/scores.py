@@ -16,7 +16,9 @@ class Scale:
     cuts: tuple[float, ...]
     """A score at or above a cut is in the next level up."""
     levels: tuple[float, ...]
-    """Each band's name, lowest first: one more than there are cuts."""
+    """Each band's number, lowest first: one more than there are cuts."""
+    names: tuple[str, ...] = ()
+    """What raters call the levels, where that is not their numbers: A1 to C2, say."""
 
     def level(self, score: float) -> float:
         return self.levels[bisect_right(self.cuts, score)]

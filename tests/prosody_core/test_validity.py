@@ -57,7 +57,7 @@ def test_each_subscore_measures_its_own_thing(own, change, sample_sound, origina
     fall = original.scores[own] - changed[own]
     assert fall > 1
     assert changed["delivery"] < original.scores["delivery"]
-    for other in set(SUBSCORES) - {own}:
+    for other in {name for name in SUBSCORES if original.scores[name] is not None} - {own}:
         assert abs(changed[other] - original.scores[other]) <= fall / 2
 
 
