@@ -10,6 +10,7 @@ import numpy as np
 
 from prosody_core.evaluation import statistics
 from prosody_core.evaluation.bootstrap import MIN_SPEAKERS, Estimate, bootstrap
+from prosody_core.ratings.rated import RatingScale
 
 MOST_GROUP_VALUES = 20
 MOST_RATINGS_PAIRED = 5
@@ -48,7 +49,7 @@ class Agreement:
     """Too small to judge, and small enough that their figures would describe individuals."""
 
 
-def measure_agreement(cases: Sequence[Case], *, step: float, same_scale: bool = True) -> Agreement:
+def measure_agreement(cases: Sequence[Case], *, scale: RatingScale, same_scale: bool = True) -> Agreement:
     """Across two scales only correlations and standardised subgroup differences have a meaning."""
     human = np.array([case.human for case in cases])
     machine = np.array([case.machine for case in cases])
@@ -61,13 +62,13 @@ def measure_agreement(cases: Sequence[Case], *, step: float, same_scale: bool = 
         humans, machines = human[rows], machine[rows]
         found: dict = {"r": statistics.pearson(humans, machines), "spearman": statistics.spearman(humans, machines)}
         if same_scale:
-            found |= _closeness(humans, machines, step)
+            found |= _closeness(humans, machines, scale)
             found["smd"] = statistics.standardised_mean_difference(humans, machines)
             found["rmse"] = statistics.root_mean_squared_error(humans, machines)
             if len(inside):
                 found["coverage"] = float(inside[rows].mean())
         if rated_twice:
-            found |= _compare_with_raters(ratings[rows], machines, step, same_scale)
+            found |= _compare_with_raters(ratings[rows], machines, scale, same_scale)
         for group, mask in members.items():
             found[group] = statistics.subgroup_difference(humans, machines, mask[rows])
         return found
@@ -104,7 +105,7 @@ def per_test_taker(cases: Sequence[Case]) -> list[Case]:
 
 
 def _compare_with_raters(
-    ratings: np.ndarray, machine: np.ndarray, step: float, same_scale: bool
+    ratings: np.ndarray, machine: np.ndarray, scale: RatingScale, same_scale: bool
 ) -> dict[str, float | None]:
     """`ratings` has a column for first ratings, one for second ratings and so on, with NaN where there is none."""
     positions = ratings.T[:MOST_RATINGS_PAIRED]
@@ -112,7 +113,7 @@ def _compare_with_raters(
     between_raters = []
     for first, second in combinations(range(len(positions)), 2):
         one, other = positions[first][given[second]], positions[second][given[second]]
-        between_raters.append((len(one), {"r": statistics.pearson(one, other)} | _closeness(one, other, step)))
+        between_raters.append((len(one), {"r": statistics.pearson(one, other)} | _closeness(one, other, scale)))
     # The machine meets single raters here, as the second rater does: their median would flatter it.
     with_machine = []
     for position in range(len(positions) if len(positions) > 2 else 1):
@@ -138,11 +139,11 @@ def _weighted_means(parts: list[tuple[int, dict[str, float | None]]]) -> dict[st
     return means
 
 
-def _closeness(human: np.ndarray, other: np.ndarray, step: float) -> dict[str, float | None]:
+def _closeness(human: np.ndarray, other: np.ndarray, scale: RatingScale) -> dict[str, float | None]:
     return {
         "kappa": statistics.quadratic_kappa(human, other),
-        "exact": statistics.agreement(human, other, step=step),
-        "adjacent": statistics.agreement(human, other, step=step, tolerance=1),
+        "exact": statistics.agreement(human, other, low=scale.low, step=scale.step),
+        "adjacent": statistics.agreement(human, other, low=scale.low, step=scale.step, tolerance=1),
     }
 
 

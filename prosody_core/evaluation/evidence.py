@@ -7,14 +7,17 @@ from dataclasses import dataclass
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from prosody_core.errors import InputError, Notice
 from prosody_core.evaluation.agreement import Agreement, Case, measure_agreement, per_test_taker
 from prosody_core.evaluation.bootstrap import CONFIDENCE
 from prosody_core.evaluation.raters import Raters, describe_raters
+from prosody_core.evaluation.statistics import nearest_point
 from prosody_core.model.scores import Scale, Scores
 from prosody_core.ratings.rated import SCORES, Rated, RatingScale
 
+OUTDATED = Notice("outdated_features", "The stored features are of another version than the model needs.")
 ADULT_AGE = 18
 GRID_CELLS = 40
 MOST_BARS = 21
@@ -72,6 +75,8 @@ class Evidence:
             + (f" (the rest: {reasons})" if reasons else "")
             + f". The rating scale is {self.rating_scale}.",
         ]
+        if outdated := self.unscored.get(OUTDATED.code):
+            sentences.append(explain_outdated(outdated))
         if not self.same_scale:
             sentences.append(
                 f"The model scores from {self.model_scale.low:g} to {self.model_scale.high:g}, so only statistics "
@@ -85,6 +90,13 @@ class Evidence:
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> "Evidence":
         return msgspec.convert(data, cls)
+
+
+def explain_outdated(count: int) -> str:
+    return (
+        f"Rated responses left out because an earlier release measured them: {count:,}. Rescoring brings up to date "
+        "those whose audio is kept. Those whose audio is gone can neither train nor test this model."
+    )
 
 
 def gather_evidence(
@@ -104,8 +116,8 @@ def gather_evidence(
         if cases:
             test_takers = per_test_taker(cases)
             scores[score] = ScoreEvidence(
-                responses=measure_agreement(cases, step=rating_scale.step, same_scale=same_scale),
-                test_takers=measure_agreement(test_takers, step=rating_scale.step, same_scale=same_scale),
+                responses=measure_agreement(cases, scale=rating_scale, same_scale=same_scale),
+                test_takers=measure_agreement(test_takers, scale=rating_scale, same_scale=same_scale),
                 raters=describe_raters(cases, same_scale=same_scale),
                 response_points=_points(cases, rating_scale, model_scale),
                 test_taker_points=_points(test_takers, rating_scale, model_scale),
@@ -114,7 +126,10 @@ def gather_evidence(
     unscored = Counter(verdict.code for verdict in verdicts if isinstance(verdict, Notice))
     if not scores:
         reasons = "".join(f"; {count} {code}" for code, count in unscored.items())
-        raise InputError(f"No response has both a rating on the scale of {rating_scale} and a machine score{reasons}")
+        advice = f" {explain_outdated(unscored[OUTDATED.code])}" if unscored[OUTDATED.code] else ""
+        raise InputError(
+            f"No response has both a rating on the scale of {rating_scale} and a machine score{reasons}.{advice}"
+        )
     return Evidence(model, model_scale, rating_scale, method, len(rated), dict(unscored), scores)
 
 
@@ -140,20 +155,21 @@ def _tidy_group(name: str, value: str) -> tuple[str, str]:
 
 
 def _points(cases: Sequence[Case], rating_scale: RatingScale, model_scale: Scale) -> Points:
-    def cell(value: float, scale: Scale | RatingScale) -> float:
-        return _nearest(value, scale.low, (scale.high - scale.low) / GRID_CELLS)
+    def cells(scores: list[float], scale: Scale | RatingScale) -> list[float]:
+        return _rounded(scores, scale.low, (scale.high - scale.low) / GRID_CELLS)
 
-    cells = Counter((cell(case.human, rating_scale), cell(case.machine, model_scale)) for case in cases)
-    return tuple((*place, count) for place, count in sorted(cells.items()))
+    human, machine = [case.human for case in cases], [case.machine for case in cases]
+    counts = Counter(zip(cells(human, rating_scale), cells(machine, model_scale), strict=True))
+    return tuple((*place, count) for place, count in sorted(counts.items()))
 
 
 def _distribution(cases: Sequence[Case], scale: RatingScale) -> tuple[tuple[float, int, int], ...]:
     width = max(scale.step, (scale.high - scale.low) / (MOST_BARS - 1))
-    human = Counter(_nearest(case.human, scale.low, width) for case in cases)
-    machine = Counter(_nearest(case.machine, scale.low, width) for case in cases)
-    bars = (round(scale.low + index * width, 6) for index in range(round((scale.high - scale.low) / width) + 1))
+    human = Counter(_rounded([case.human for case in cases], scale.low, width))
+    machine = Counter(_rounded([case.machine for case in cases], scale.low, width))
+    bars = dict.fromkeys(_rounded([*np.arange(scale.low, scale.high, width), scale.high], scale.low, width))
     return tuple((bar, human[bar], machine[bar]) for bar in bars)
 
 
-def _nearest(value: float, origin: float, step: float) -> float:
-    return round(origin + round((value - origin) / step) * step, 6)
+def _rounded(scores: list[float], low: float, step: float) -> list[float]:
+    return [round(low + index * step, 6) for index in nearest_point(np.array(scores), low=low, step=step).tolist()]

@@ -1,5 +1,6 @@
 """Agreement statistics, by RSMTool's definitions. Each is None where it is undefined.
 
+Only the rounding of half points differs: see `nearest_point`.
 `human` and `machine` hold one score per response.
 """
 
@@ -27,11 +28,22 @@ def quadratic_kappa(human: np.ndarray, machine: np.ndarray) -> float | None:
     return float(1 - np.mean((human - machine) ** 2) / by_chance) if by_chance > _CONSTANT_RANGE else None
 
 
-def agreement(human: np.ndarray, machine: np.ndarray, *, step: float = 1, tolerance: int = 0) -> float | None:
-    """The share of responses whose scores, rounded to `step`, are at most `tolerance` steps apart."""
+def nearest_point(scores: np.ndarray, *, low: float, step: float) -> np.ndarray:
+    """The index of each score's nearest point on a scale that starts at `low`.
+
+    Halfway rounds up, as a score on a cut is in the level above. Every table and chart rounds by this rule.
+    """
+    return np.floor(np.round((scores - low) / step, 9) + 0.5).astype(int)
+
+
+def agreement(
+    human: np.ndarray, machine: np.ndarray, *, low: float = 0, step: float = 1, tolerance: int = 0
+) -> float | None:
+    """The share of responses whose scores round to points of the scale that are at most `tolerance` steps apart."""
     if not len(human):
         return None
-    return float(np.mean(np.abs(np.round(human / step) - np.round(machine / step)) <= tolerance))
+    apart = nearest_point(human, low=low, step=step) - nearest_point(machine, low=low, step=step)
+    return float(np.mean(np.abs(apart) <= tolerance))
 
 
 def root_mean_squared_error(human: np.ndarray, machine: np.ndarray) -> float | None:

@@ -99,8 +99,9 @@ def _add_raters(path: Path, clips: dict[Path, Clip], scale: RatingScale | None, 
 
 
 def _add_ratings(rated: Rated, columns: RatingColumns, row: Row) -> None:
-    for score, rater, value in columns.read_ratings(row):
-        if rater and rated.ratings.setdefault(score, {}).setdefault(identity(rater), value) != value:
-            raise InputError(f"{rater} has already given this file another {score} rating")
-        if not rater and rated.resolved.setdefault(score, value) != value:
-            raise InputError(f"this file already has another {score} rating; say whose each is in a column `rater`")
+    for marks in columns.read_marks(row):
+        for score, value in marks.values.items():
+            if marks.rater and rated.ratings.setdefault(score, {}).setdefault(identity(marks.rater), value) != value:
+                raise InputError(f"{marks.rater} has already given this file another {score} rating")
+            if not marks.rater and rated.resolved.setdefault(score, value) != value:
+                raise InputError(f"this file already has another {score} rating; say whose each is in a column `rater`")

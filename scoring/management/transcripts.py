@@ -38,11 +38,8 @@ def _transcript_beside(recording: Path) -> str | None:
 
 
 def _read_transcript(path: Path) -> str:
-    import charset_normalizer
+    from prosody_core.text.encoding import decode_text  # Its library would slow the start of every command.
 
     if path.stat().st_size > _LARGEST_TRANSCRIPT_BYTES:
         raise InputError(f"{path} is too large to be the transcript of one recording.")
-    text = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if text is None or "\0" in str(text):
-        raise InputError(f"{path} is not plain text. Save it as UTF-8.")
-    return str(text)
+    return decode_text(path.read_bytes(), str(path))[0]

@@ -90,9 +90,9 @@ def _read(
 
     def read_row(row: Row) -> bool:
         by_rater: dict[str, dict[str, float]] = defaultdict(dict)
-        for score, rater, value in columns.read_ratings(row):
-            rater = rater or usual_rater or row.required("rater")
-            by_rater[spellings.setdefault(rater.casefold(), rater)][score] = value
+        for given in columns.read_marks(row, usual_rater):
+            rater = given.rater or row.required("rater")
+            by_rater[spellings.setdefault(rater.casefold(), rater)] |= given.values
         if not by_rater:
             return False
         response, stated = find(row), columns.read_groups(row)

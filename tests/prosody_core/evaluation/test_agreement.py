@@ -6,6 +6,7 @@ from sklearn.metrics import cohen_kappa_score
 from prosody_core.evaluation import statistics
 from prosody_core.evaluation.agreement import Case, measure_agreement, per_test_taker
 from prosody_core.evaluation.bootstrap import bootstrap
+from prosody_core.ratings.rated import RatingScale
 
 FIRST = [1, 2, 2, 3, 3, 3, 4, 4, 2, 1, 3, 4, 2, 3]
 SECOND = [2, 2, 3, 3, None, 4, 4, 3, 1, None, 2, 4, None, 1]
@@ -17,7 +18,7 @@ GROUPS = "abababaaabbbab"
 RSMTOOL = {
     "r": 0.71494120,
     "kappa": 0.68318866,
-    "exact": 0.57142857,
+    "exact": 0.64285714,  # RSMTool gives 0.571: it rounds one half point down, to the even score.
     "adjacent": 0.85714286,
     "smd": 0.14877881,
     "rmse": 0.69846771,
@@ -39,7 +40,7 @@ def cases(*raters):
 
 
 def test_statistics_equal_rsmtools():
-    found = measure_agreement(cases(FIRST, SECOND), step=1)
+    found = measure_agreement(cases(FIRST, SECOND), scale=RatingScale())
     assert {name: found.statistics[name].value for name in RSMTOOL} == pytest.approx(RSMTOOL, abs=1e-8)
     assert [group.difference.value for group in found.subgroups] == pytest.approx([-0.0109518897, 0.0109518897])
     assert [group.r for group in found.subgroups] == pytest.approx([0.73571309, 0.71290180])
@@ -62,7 +63,7 @@ def test_kappa_and_spearman_equal_the_classical_forms():
 
 
 def test_a_severe_third_rater_lowers_human_kappa_but_not_human_r():
-    found = measure_agreement(cases(FIRST, FIRST, [rating + 2 for rating in FIRST]), step=1).statistics
+    found = measure_agreement(cases(FIRST, FIRST, [rating + 2 for rating in FIRST]), scale=RatingScale()).statistics
     assert found["human_r"].value == pytest.approx(1)
     assert found["human_exact"].value == pytest.approx(1 / 3)
     assert found["drop_r"].value == pytest.approx(1 - RSMTOOL["r"])
@@ -86,7 +87,7 @@ def test_undefined_is_none(scores):
 
 
 def test_other_scales_get_only_what_no_scale_affects():
-    found = measure_agreement(cases(FIRST, SECOND), step=1, same_scale=False).statistics
+    found = measure_agreement(cases(FIRST, SECOND), scale=RatingScale(), same_scale=False).statistics
     assert {name for name in found if not name.startswith("human_")} == {"r", "spearman", "drop_r"}
 
 
@@ -99,7 +100,7 @@ def test_intervals_match_theory_and_do_not_narrow_when_a_speaker_is_repeated():
 
 
 def test_a_few_speakers_give_no_interval_and_no_subgroup():
-    found = measure_agreement(cases(FIRST)[:4], step=1)
+    found = measure_agreement(cases(FIRST)[:4], scale=RatingScale())
     assert found.statistics["r"].value is not None
     assert found.statistics["r"].low is None
     assert (found.subgroups, found.subgroups_left_out) == ((), 2)
@@ -109,3 +110,16 @@ def test_a_test_taker_is_the_mean_of_their_responses():
     first = Case("ana", 2, 3, {"x": 1, "y": 3, "z": 2}, {"l1": "es", "device": "phone"})
     second = Case("ana", 4, 4, {"x": 4, "z": 4}, {"l1": "es", "device": "laptop"})
     assert per_test_taker([first, second]) == [Case("ana", 3, 3.5, {"0": 2.5, "1": 3.5}, {"l1": "es"})]
+
+
+def test_exact_agreement_counts_steps_from_the_bottom_of_the_scale():
+    human, machine = np.array([1.0, 3, 5, 7, 3]), np.array([1.9, 2.1, 5.9, 6.0, 4.0])
+    assert statistics.agreement(human, machine, low=1, step=2) == pytest.approx(4 / 5)
+
+
+@pytest.mark.parametrize("text", ["1-4", "1-7:2", "ielts", "cefr", "0-1:0.1"])
+def test_statistics_round_as_levels_do(text):
+    scale = RatingScale.parse(text)
+    scores = np.arange(scale.low, scale.high, 0.01).round(2)
+    points = np.array(scale.points)[statistics.nearest_point(scores, low=scale.low, step=scale.step)]
+    assert points.tolist() == [scale.to_model_scale().level(score) for score in scores]

@@ -79,3 +79,14 @@ def test_nothing_to_compare_is_an_error_with_the_reason():
 def test_ages_in_years_are_grouped(age, group):
     (case,) = collect_cases("delivery", [Rated("a", {}, {"Age": age}, {"delivery": 2})], [Prediction({"delivery": 7})])
     assert case.groups == {"age": group}
+
+
+def test_the_chart_and_the_table_round_half_points_alike():
+    scale, medians = RatingScale(1, 4), [1.5, 2.5, 3.5, 1]
+    rated = [Rated(str(median), resolved={"delivery": median}) for median in medians]
+    verdicts = [Prediction({"delivery": score}) for score in (2, 3, 4, 1)]
+    found = gather_evidence(
+        rated, verdicts, model="", model_scale=scale.to_model_scale(), rating_scale=scale, method=""
+    )
+    assert found.scores["delivery"].responses.statistics["exact"].value == 1
+    assert found.scores["delivery"].distribution == ((1, 1, 1), (2, 1, 1), (3, 1, 1), (4, 1, 1))

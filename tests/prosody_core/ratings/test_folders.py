@@ -54,6 +54,8 @@ def test_the_usual_split_is_taken_only_if_there_is_one(folder):
     [
         "Path;Candidate;Examiner;Band\naudio/a.wav;x;Rater 1;6,5\naudio/a.wav;x;Rater 2;7,5\n",
         "file,speaker,score 1,score 2\naudio/a.wav,x,6.5,7.5\n",
+        "file,speaker,Examiner 1,Band 1,Examiner 2,Band 2\naudio/a.wav,x,Rater 2,7.5,Rater 1,6.5\n",
+        "file,speaker,rater,Band 1\naudio/a.wav,x,Rater 1,6.5\naudio/a.wav,x,rater  2,7.5\n",
         "file,speaker,Rater1,Rater2\naudio/a.wav,x,6.5,7.5\n",
     ],
 )
@@ -80,6 +82,8 @@ def test_unusual_columns_can_be_named(folder):
         ("file,speaker,score\naudio/a.wav,,1\n", {}, "line 2: speaker is empty"),
         ("file,mark\naudio/a.wav,1\n", {}, "holds no ratings"),
         ("file,score,band\naudio/a.wav,1,2\n", {}, "has both score and band"),
+        ("file,score\naudio/a.wav,B2\n", {}, "choose the scale cefr"),
+        ("file,score\naudio/a.wav,B2+\n", {"scale": RatingScale.parse("cefr")}, "give one of A1, A2"),
         (LABELS, {"split": "dev"}, "its splits are: test, train"),
         (LABELS, {"groups": ["l1"]}, "no column called l1"),
     ],
@@ -95,6 +99,20 @@ def test_scales():
     assert [RatingScale.parse("ielts").to_model_scale().level(score) for score in (6.24, 6.25, 9)] == [6, 6.5, 9]
     assert RatingScale.parse("0-100").to_model_scale().cuts == (20, 40, 60, 80)
     assert RatingScale.parse("0-10").to_model_scale() == DEFAULT_SCALE
-    for text in ("4-1", "1-4:0", "one to four"):
+    for text in ("4-1", "1-4:0", "1-4:2", "one to four"):
         with pytest.raises(InputError):
             RatingScale.parse(text)
+
+
+def test_cefr_levels_are_read_by_name_and_name_a_models_levels(folder):
+    scale = RatingScale.parse("CEFR")
+    (clip,) = read_corpus(folder(labels="file,CEFR level,Pronunciation\naudio/a.wav,b2,C1\n"), scale=scale).clips
+    assert clip.rated.resolved == {"delivery": 4, "pronunciation": 5}
+    assert scale.to_model_scale().names == ("A1", "A2", "B1", "B2", "C1", "C2")
+    assert RatingScale.of(scale.to_model_scale()) == scale
+
+
+@pytest.mark.parametrize(("heading", "pronunciation"), [("prosodic", 7), ("rating", None)])
+def test_accuracy_is_pronunciation_only_in_speechoceans_layout(folder, heading, pronunciation):
+    (clip,) = read_corpus(folder(labels=f"file,{heading},accuracy\naudio/a.wav,5,7\n")).clips
+    assert clip.rated.reference("pronunciation") == pronunciation

@@ -1,7 +1,10 @@
+import io
+
+import openpyxl
 import pytest
 
 from prosody_core.errors import InputError
-from prosody_core.ratings import tables
+from prosody_core.ratings import tables, workbooks
 from prosody_core.ratings.tables import read_table
 
 CLEAN = "file,Test taker,score\na.wav,Zoë Müller,6.5\nb.wav,007,3\n"
@@ -32,7 +35,7 @@ def test_every_saved_form_reads_alike(form):
     assert read(SAVED[form]) == [("a.wav", "Zoë Müller", 6.5), ("b.wav", "007", 3)]
 
 
-@pytest.mark.parametrize("name", ["李明", "Ωμέγα ÷¶§", "محمد", "😀😀😀", "é"])
+@pytest.mark.parametrize("name", ["李明", "Ωμέγα ÷¶§", "محمد", "😀😀😀", "é", "Иван", "Ян", "Łukasz"])
 def test_utf8_keeps_any_script(name):
     assert read(f"file,test_taker,score\na,{name},1\n".encode()) == [("a", name, 1)]
 
@@ -58,6 +61,9 @@ def test_every_bad_row_is_named_by_its_line_in_the_file():
         (b'file,score\na,"1,250"\n', "could be 1.25 or 1250"),
         (b"file;score\na;1.250\nb;2,5\n", "could be 1.25 or 1250"),
         (b"file,score\na,1e999\n", "not a plain number"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1", "is an .xls workbook"),
+        ("file,score\nあ、,1\n".encode("shift_jis"), "Save it as UTF-8"),
+        ("file,score\na,1\n".encode("utf-16le"), "Save it as UTF-8"),
         (b"PK\x03\x04\x14\0\0\0\x08\0", "CSV UTF-8"),
     ],
 )
@@ -83,3 +89,32 @@ def test_limits(monkeypatch, tmp_path, limit, message):
     (tmp_path / "big.csv").write_bytes(SAVED["clean"])
     with pytest.raises(InputError, match=message):
         read(tmp_path / "big.csv")
+
+
+def workbook(**sheets):
+    book, saved = openpyxl.Workbook(), io.BytesIO()
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(saved)
+    return saved.getvalue()
+
+
+def test_a_workbook_reads_as_its_csv_would():
+    rows = [["Spring"], [], [None, "Path", "Test taker", "Score"], [None, "a.wav", "Иван", 0.1 * 65 + 1e-15, "late"]]
+    data = workbook(Notes=[["Read me"]], Marks=[*rows, [], [None, "b.wav", 1042.0, "3,5"]])
+    assert read(data) == [("a.wav", "Иван", 6.5), ("b.wav", "1042", 3.5)]
+    table = read_table(data, required=["score"])
+    assert (table.format, [row.line for row in table.rows]) == ("an Excel workbook, sheet Marks", [4, 6])
+
+
+def test_workbooks_that_are_refused(monkeypatch):
+    rows = [["file", "score"], ["a", 1]]
+    with pytest.raises(InputError, match="on the sheets Ann and Bo"):
+        read(workbook(Ann=rows, Bo=rows))
+    with pytest.raises(InputError, match="a column called score or rating"):
+        read(workbook(Ann=[["file"]]))
+    monkeypatch.setattr(workbooks, "MAX_UNPACKED_BYTES", 1000)
+    with pytest.raises(InputError, match="unpacks to more"):
+        read(workbook(Ann=rows))
