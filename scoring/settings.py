@@ -109,8 +109,8 @@ MIDDLEWARE = [
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "scoring.console.middleware.protect_console",
-    "api.logins.throttle_logins",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "scoring.console.submissions.OnceOnly",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
 ROOT_URLCONF = "api.urls"
@@ -135,7 +135,8 @@ LOGIN_REDIRECT_URL = "/admin/"
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("MinimumLength", "CommonPassword", "NumericPassword")
-]
+] + [{"NAME": "scoring.console.logins.UnlockOnNewPassword"}]
+CSRF_FAILURE_VIEW = "scoring.console.submissions.csrf_failure"
 TIME_ZONE = "UTC"
 USE_I18N = False
 

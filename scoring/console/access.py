@@ -45,5 +45,17 @@ def for_platform(view: View, *, raters: bool) -> View:
     return guarded
 
 
+def for_operators(view: View) -> View:
+    """Django's groups and permissions grant nothing: they are by table, so any of them would reach across platforms."""
+
+    @wraps(view)
+    def guarded(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
+        if not request.user.is_superuser:
+            raise PermissionDenied
+        return view(request, **arguments)
+
+    return guarded
+
+
 def find_response(request: PlatformRequest, response_id: UUID, *relations: str) -> Response:
     return request.platform.responses.select_related("sitting", *relations).get(pk=response_id)

@@ -3,15 +3,16 @@
 from collections import Counter
 from dataclasses import dataclass
 from datetime import date, timedelta
+from typing import Any
 
 import numpy as np
 from django.core.cache import cache
-from django.db.models import Count, Min, Q, QuerySet
+from django.db.models import Count, Min, QuerySet
 from django.utils import timezone
 
 from prosody_core.model.scores import Scale
-from scoring.models import Job, Platform, Response, Status
-from scoring.records.search import first_id_on
+from scoring.models import Platform, Response, Status
+from scoring.records.search import find_responses, first_id_on
 
 PERIODS = {"days": (14, timedelta(days=1)), "weeks": (13, timedelta(weeks=1))}
 SAMPLE = 500
@@ -27,6 +28,8 @@ class Bucket:
     responses: int
     scores: list[float]
     """Delivery, of those in the sample that are scored on the scale shown."""
+    levels: list[float]
+    """Their stored levels, by which the list of responses filters."""
     other_scales: int
 
     @property
@@ -51,12 +54,13 @@ def buckets(platform: Platform, period: str, scale: Scale) -> list[Bucket]:
 
 def _bucket(platform: Platform, start: date, width: timedelta, scale: Scale) -> Bucket:
     rows = platform.responses.filter(pk__gte=first_id_on(start), pk__lt=first_id_on(start + width))
-    sample = list(rows.order_by("-pk").values_list("delivery", "scale_low", "scale_high")[:SAMPLE])
-    scored = [(delivery, ends) for delivery, *ends in sample if delivery is not None]
-    scores = [delivery for delivery, ends in scored if ends == [scale.low, scale.high]]
+    sample = list(rows.order_by("-pk").values_list("delivery", "level", "scale_low", "scale_high", named=True)[:SAMPLE])
+    scored: list[Any] = [row for row in sample if row.delivery is not None]
+    shown = [row for row in scored if (row.scale_low, row.scale_high) == (scale.low, scale.high)]
+    scores, levels = [row.delivery for row in shown], [row.level for row in shown]
     is_over = start + width <= timezone.now().date()
     volume = _count(rows, f"volume:{platform.pk}:{start}:{width.days}") if is_over else rows.count()
-    return Bucket(start, volume, scores, len(scored) - len(scores))
+    return Bucket(start, volume, scores, levels, len(scored) - len(scores))
 
 
 def _count(rows: QuerySet[Response], key: str) -> int:
@@ -71,10 +75,10 @@ def level_shares(history: list[Bucket], scale: Scale) -> list[tuple[float, float
     """Each level's percentage of the scores."""
     weights: dict[float, float] = dict.fromkeys(scale.levels, 0)
     for bucket in history:
-        for delivery in bucket.scores:
-            weights[scale.level(delivery)] += bucket.weight
+        for level in bucket.levels:
+            weights[level] = weights.get(level, 0) + bucket.weight
     total = sum(weights.values())
-    return [(level, 100 * weight / total) for level, weight in weights.items()] if total else []
+    return [(level, 100 * weight / total) for level, weight in sorted(weights.items())] if total else []
 
 
 @dataclass(frozen=True)
@@ -86,7 +90,7 @@ class Unscored:
 
 
 def unscored(platform: Platform, since: date) -> Unscored:
-    rows = platform.responses.filter(pk__gte=first_id_on(since))
+    rows = find_responses(platform, since=since)
     unscorable = rows.filter(status=Status.UNSCORABLE)
     codes = Counter(unscorable.order_by("-pk").values_list("reason_code", flat=True)[:REASONS_SAMPLE])
     reasons = [(code, 100 * count / codes.total()) for code, count in codes.most_common()]
@@ -94,7 +98,6 @@ def unscored(platform: Platform, since: date) -> Unscored:
 
 
 def job_queue(platform: Platform) -> dict[str, object]:
-    is_live = Q(priority=Job.Priority.LIVE)
-    return platform.jobs.aggregate(
-        live=Count("pk", filter=is_live), batch=Count("pk", filter=~is_live), oldest=Min("created_at", filter=is_live)
-    )
+    """`live` counts what the list of waiting responses holds, whatever their jobs' priority."""
+    waiting = find_responses(platform, pending=True).aggregate(live=Count("pk"), oldest=Min("created_at"))
+    return waiting | {"batch": platform.jobs.exclude(response__status__in=Response.PENDING).count()}

@@ -3,7 +3,6 @@
 from typing import Any
 
 from django import forms
-from django.contrib.auth.forms import UserCreationForm
 from django.core.files.uploadedfile import UploadedFile
 from django.core.validators import RegexValidator
 
@@ -11,7 +10,8 @@ from prosody_core.audio.formats import HEADER_BYTES, MAX_BYTES, check_header, ch
 from prosody_core.errors import InputError, UnscorableError
 from prosody_core.ratings.rated import RatingScale
 from prosody_core.states import ANALYSES
-from scoring.console.models import Membership, ReviewPolicy
+from scoring.console.merging import MergingForm
+from scoring.console.models import ReviewPolicy
 from scoring.models import SCORE_NAMES, Event, Platform
 from scoring.records.classifiers import usable_classifiers
 from scoring.webhooks.destinations import validate_url
@@ -22,7 +22,7 @@ def _text_area(rows: int) -> forms.Textarea:
 
 
 class MarksForm(forms.Form):
-    """The four scores. The page sends back the scale that it showed, which may have changed since."""
+    """Delivery and the subscores. The page sends back the scale that it showed, which may have changed since."""
 
     scale = forms.CharField(widget=forms.HiddenInput)
 
@@ -40,7 +40,9 @@ class MarksForm(forms.Form):
 
     def clean(self) -> None:
         if self.cleaned_data.pop("scale", self.ends) != self.ends:
-            raise forms.ValidationError(f"The scale is now {self.ends}. Open the page again.")
+            self.data = self.data.copy()  # type: ignore[attr-defined]
+            self.data["scale"] = self.ends  # type: ignore[index]
+            raise forms.ValidationError(f"The scale is now {self.ends}. Check the scores, and save them again.")
 
 
 class RatingForm(MarksForm):
@@ -104,22 +106,7 @@ class WebhookForm(forms.Form):
     )
 
 
-class RoleForm(forms.Form):
-    role = forms.ChoiceField(choices=Membership.Role.choices)
-
-
-class NewMemberForm(UserCreationForm):
-    role = RoleForm.base_fields["role"]
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**options)
-        self.instance.is_staff = True
-        self.fields["username"].widget.attrs.pop("autofocus", None)
-        for field in self.fields.values():
-            field.help_text = ""
-
-
-class ScoringForm(forms.ModelForm):
+class ScoringForm(MergingForm):
     class Meta:
         model = Platform
         fields = ("rating_low", "rating_high", "rating_step", "min_speech_seconds")
@@ -140,7 +127,7 @@ class ScoringForm(forms.ModelForm):
                 raise forms.ValidationError(f"{error}.") from None
 
 
-class ReviewPolicyForm(forms.ModelForm):
+class ReviewPolicyForm(MergingForm):
     class Meta:
         model = ReviewPolicy
         fields = ("audit_percent", "boundary_percent", "uncertain_percent", "ratings_wanted")

@@ -3,8 +3,10 @@
 from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 
 from prosody_core.audio.formats import MAX_BYTES
+from scoring.console.submissions import page_above
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
@@ -20,6 +22,8 @@ def protect_console(get_response: Handler) -> Handler:
         if not request.path_info.startswith("/admin/"):
             return get_response(request)
         response = _refuse_large_body(request) or get_response(request)
+        if response.status_code == 405 and request.method == "GET" and "text/html" in request.headers.get("Accept", ""):
+            response = redirect(page_above(request.path))  # The address of a form's result was opened by itself.
         response["Content-Security-Policy"] = CONTENT_POLICY
         return response
 

@@ -3,6 +3,7 @@
 from django.conf import settings
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
+from django.utils import timezone
 
 from scoring.models import Platform, Response
 
@@ -21,6 +22,17 @@ class Membership(models.Model):
 
     def __str__(self) -> str:
         return f"{self.get_role_display()} of {self.platform}"
+
+
+class FormerMembership(models.Model):
+    """Someone whom an admin took off the team, and may put back. It grants nothing."""
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="former_memberships")
+    platform = models.ForeignKey(Platform, models.CASCADE, related_name="former_memberships")
+    role = models.CharField(max_length=5, choices=Membership.Role)
+
+    def __str__(self) -> str:
+        return f"Former {self.role} of {self.platform}"
 
 
 class ReviewPolicy(models.Model):
@@ -72,3 +84,16 @@ class Encounter(models.Model):
 
     def __str__(self) -> str:
         return f"Encounter {self.pk}"
+
+
+class Submission(models.Model):
+    """A form that has been sent, so that sending it again repeats nothing."""
+
+    key = models.CharField(max_length=64, primary_key=True)
+    """A keyed hash of its page and its content."""
+    led_to = models.TextField(blank=True)
+    """The address of its result. Blank while it is being handled."""
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    def __str__(self) -> str:
+        return f"Submission {self.key[:8]}"

@@ -1,28 +1,32 @@
-"""The admin site: logging in, and the operator's forms for platforms and logins."""
+"""What the console keeps of Django's admin site: logging in and out, and changing one's own password."""
 
 from typing import Any, cast
 
-from django.contrib import admin
-from django.contrib.auth.admin import UserAdmin
+from django.contrib import admin, messages
+from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.models import User
-from django.forms import ModelForm
+from django.core.exceptions import NON_FIELD_ERRORS
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import URLPattern, URLResolver, reverse
+from django.urls import URLPattern, URLResolver
 
+from scoring.console import logins
 from scoring.console.access import platforms_of
-from scoring.console.models import Membership
-from scoring.models import Platform
+from scoring.console.account_forms import OwnPasswordForm
+
+_ROUTES_KEPT = ("index", "login", "logout", "password_change")
 
 
 class ConsoleSite(admin.AdminSite):
     site_title = site_header = "Prosodist"
     site_url = None
     enable_nav_sidebar = False
+    login_form = logins.LoginForm
+    login_template = "console/account/login.html"
+    logout_template = "console/account/logged_out.html"
 
     def get_urls(self) -> list[URLResolver | URLPattern]:
-        # These two look records up by model name, knowing nothing of platforms.
-        return [url for url in super().get_urls() if getattr(url, "name", "") not in ("autocomplete", "view_on_site")]
+        return [url for url in super().get_urls() if getattr(url, "name", "") in _ROUTES_KEPT]
 
     def each_context(self, request: HttpRequest) -> dict[str, Any]:
         platforms = platforms_of(cast(User, request.user)) if self.has_permission(request) else None
@@ -33,54 +37,21 @@ class ConsoleSite(admin.AdminSite):
             return redirect("console:overview", platform.pk)
         return render(request, "console/no_platform.html", self.each_context(request) | {"title": "No platform yet"})
 
+    def login(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
+        page = super().login(request, extra_context)
+        form = getattr(page, "context_data", {}).get("form")
+        if form and form.has_error(NON_FIELD_ERRORS, "locked"):
+            page.status_code, page["Retry-After"] = 429, logins.WINDOW.seconds
+        return page
+
+    def password_change(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
+        form = OwnPasswordForm(cast(User, request.user), data=request.POST or None)
+        if form.is_valid():
+            update_session_auth_hash(request, form.save())
+            messages.success(request, "Your password is changed, and your other devices are logged out.")
+            return redirect("admin:index")
+        context = self.each_context(request) | {"title": "Your password", "form": form}
+        return render(request, "console/account/password.html", context)
+
 
 site = ConsoleSite(name="admin")
-
-
-class OperatorsOnly:
-    """Django's permissions are by table, so any of them would reach across platforms."""
-
-    def has_module_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return request.user.is_superuser
-
-    has_view_permission = has_add_permission = has_change_permission = has_delete_permission = has_module_permission
-
-
-class MembershipInline(admin.TabularInline):
-    model = Membership
-    extra = 1
-    verbose_name, verbose_name_plural = "role", "Roles"
-
-
-@admin.register(Platform, site=site)
-class PlatformAdmin(OperatorsOnly, admin.ModelAdmin):
-    fields = ("name", "requests_per_minute", "audio_retention_days", "allow_sensitive_classifiers")
-    list_display = (*fields, "created_at")
-    search_fields = ("name",)
-    inlines = (MembershipInline,)
-    actions = None
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
-    def save_model(self, request: HttpRequest, obj: Platform, form: ModelForm, change: bool) -> None:
-        obj.save(update_fields=form.changed_data if change else None)  # a whole save could undo an activation
-
-    def response_add(self, request: HttpRequest, obj: Platform, post_url_continue: str | None = None) -> HttpResponse:
-        if "_save" in request.POST and "_popup" not in request.POST:
-            return redirect(reverse("console:integration", args=[obj.pk]))
-        return super().response_add(request, obj, post_url_continue)
-
-
-@admin.register(User, site=site)
-class LoginAdmin(OperatorsOnly, UserAdmin):
-    add_fieldsets = ((None, {"fields": ("username", "password1", "password2")}),)
-    fieldsets = ((None, {"fields": ("username", "password", "email", "is_active", "is_superuser")}),)
-    list_display = ("username", "email", "is_active", "is_superuser", "last_login")
-    list_filter = ()
-    inlines = (MembershipInline,)
-    actions = None
-
-    def save_model(self, request: HttpRequest, obj: User, form: ModelForm, change: bool) -> None:
-        obj.is_staff = True  # the console is all that a login is for
-        obj.save()

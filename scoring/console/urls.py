@@ -2,9 +2,21 @@
 
 from django.urls import URLPattern, include, path, register_converter
 
-from scoring.console.access import View, for_platform
+from scoring.console.access import View, for_operators, for_platform
 from scoring.console.site import site
-from scoring.console.views import integration, modelling, overview, ratings, responses, reviewing, settings, takers
+from scoring.console.views import (
+    integration,
+    modelling,
+    operating,
+    overview,
+    ratings,
+    responses,
+    reviewing,
+    settings,
+    takers,
+    team,
+    unsent,
+)
 
 
 class ModelConverter:
@@ -63,8 +75,31 @@ pages = [
         "integration/webhooks/<uuid:endpoint_id>/replay/<uuid:delivery_id>/", integration.replay_deliveries, "replay"
     ),
     _page("settings/", settings.index, "settings"),
-    _page("team/", settings.team, "team"),
-    _page("team/<int:membership_id>/", settings.change_member, "member"),
+    _page("team/", team.index, "team"),
+    _page("team/<int:membership_id>/", team.change_member, "member"),
+    _page("team/<int:membership_id>/password/", team.reset_password, "member_password"),
+    _page("team/former/<int:former_id>/", team.restore_member, "restore_member"),
 ]
 
-urlpatterns = [path("platforms/<int:platform_id>/", include((pages, "console"))), path("", site.urls)]
+operator_pages = [
+    path(route, site.admin_view(for_operators(view)), name=name)
+    for route, view, name in (
+        ("scoring/platform/", operating.platforms, "platforms"),
+        ("scoring/platform/add/", operating.edit_platform, "add_platform"),
+        ("scoring/platform/<int:platform_id>/change/", operating.edit_platform, "platform"),
+        ("auth/user/", operating.login_list, "logins"),
+        ("auth/user/add/", operating.edit_login, "add_login"),
+        ("auth/user/unlock/", operating.unlock, "unlock_address"),
+        ("auth/user/<int:user_id>/change/", operating.edit_login, "login_settings"),
+        ("auth/user/<int:user_id>/password/", operating.login_password, "login_password"),
+        ("auth/user/<int:user_id>/unlock/", operating.unlock, "unlock_login"),
+        ("auth/user/<int:user_id>/delete/", operating.delete_login, "delete_login"),
+    )
+]
+
+urlpatterns = [
+    path("platforms/<int:platform_id>/", include((pages, "console"))),
+    path("", include((operator_pages, "operator"))),
+    path("unsent/<slug:name>/", site.admin_view(unsent.unsent), name="unsent"),
+    path("", site.urls),
+]

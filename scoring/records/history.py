@@ -12,6 +12,7 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from prosody_core.model.scores import Scale, Scores
+from prosody_core.result import describe_scores
 from scoring.models import SCORE_NAMES, Event, Response, Score, Status
 from scoring.records.errors import ConflictError
 from scoring.records.locks import lock_responses
@@ -33,7 +34,10 @@ def append_scores(scores: Mapping[UUID, Scores], scale: Scale) -> set[UUID]:
 
     machine = {"machine_score": _newest("pk"), "machine_model": _newest("model")}
     Response.objects.filter(pk__in=[pk for pk, *_ in rows if pk not in movable]).update(**machine)
-    _make_newest_current(movable, **machine)
+    # An override keeps the machine's reason for refusing, until the machine can score the response after all.
+    no_reason = {"reason_code": "", "reason_message": ""}
+    Response.objects.filter(pk__in=scores, overridden=True).update(**no_reason)
+    _make_newest_current(movable, **machine, **no_reason)
     announce(Event.SCORED, first)
     announce(Event.RESCORED, movable.keys() - first)
     return set(movable)
@@ -70,6 +74,7 @@ def override(response: Response, values: Mapping[str, float | None], *, author: 
     score.level = scale.level(score.delivery)
     score.completeness = current.completeness if current else None
     score.credit = current.credit if current and "delivery" not in values else score.delivery
+    score.flags = current.flags if current else []
     score.save()
     _make_newest_current([response.pk], overridden=True)
     announce(Event.REVIEWED, [response.pk])
@@ -78,8 +83,6 @@ def override(response: Response, values: Mapping[str, float | None], *, author: 
 
 
 def _machine_score(response_id: UUID, scores: Scores, scale: Scale) -> Score:
-    from prosody_core.result import describe_scores
-
     return Score(
         response_id=response_id,
         model=scores.model,
@@ -111,8 +114,6 @@ def _make_newest_current(response_ids: Collection[UUID], **also: Any) -> None:
         **{column: _newest(column) for column in ("delivery", "level", "scale_low", "scale_high")},
         flagged=~Q(analysis_flags=[]) | Exists(Score.objects.filter(pk=Subquery(newest_id)).exclude(flags=[])),
         status=Status.SCORED,
-        reason_code="",
-        reason_message="",
         finished_at=Coalesce("finished_at", now),
         updated_at=now,
         **also,

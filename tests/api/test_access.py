@@ -138,5 +138,5 @@ def test_logins_are_throttled(admin_user):
 
 
 def test_one_address_cannot_try_many_accounts(admin_user, monkeypatch):
-    monkeypatch.setattr("api.logins.PER_ADDRESS", 3)
+    monkeypatch.setattr("scoring.console.logins.PER_ADDRESS", 3)
     assert [log_in("wrong", name) for name in "abcd"] == [200, 200, 200, 429]

@@ -108,3 +108,16 @@ def test_bulk_appending_takes_a_fixed_number_of_queries_and_passes_over_erased_r
 def test_a_score_cannot_be_edited(platform):
     with pytest.raises(TypeError):
         make_response(platform).current_score.save()
+
+
+def test_an_override_keeps_the_machines_reason_and_flags(platform):
+    refused = make_response(platform, verdict=Notice("no_speech", "Silence."))
+    doubted = make_response(platform, verdict=make_scores(flags=[Notice("odd", "Odd.")]))
+    for response in (refused, doubted, doubted):
+        history.override(response, {"delivery": 2}, author="kim", reason="Why")
+    assert (refused.status, refused.reason) == ("scored", {"code": "no_speech", "message": "Silence."})
+    assert doubted.flagged and [flag["code"] for flag in doubted.flags] == ["odd"]
+
+    history.append_score(refused, make_scores(), DEFAULT_SCALE)
+    refused.refresh_from_db()
+    assert (refused.reason, refused.delivery) == (None, 2)

@@ -24,7 +24,7 @@ _MENU = {
     "Scoring": [("models", "Models", "evidence comparison"), ("runs", "Rescoring", "run")],
     "Platform": [
         ("integration", "Keys and webhooks", "issue_key add_webhook deliveries"),
-        ("team", "Team", ""),
+        ("team", "Team", "member_password"),
         ("settings", "Settings", ""),
     ],
 }

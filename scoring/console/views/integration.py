@@ -22,16 +22,22 @@ ROTATION_GRACE = timedelta(hours=24)
 
 
 def index(request: PlatformRequest, form: WebhookForm | None = None, **secret: Any) -> HttpResponse:
-    """A new secret is put in this one page, and never in a message, which would be stored in a cookie."""
     keys, hooks = request.platform.keys.order_by("-pk"), request.platform.webhooks.order_by("pk")
     form = form or WebhookForm()
     return show(request, "integration", "Keys and webhooks", keys=keys, endpoints=hooks, form=form, **secret)
 
 
+def _show_secret(request: PlatformRequest, name: str, secret: str) -> HttpResponse:
+    """A new secret is put in this one page. To survive a redirect it would have to be stored."""
+    page = index(request, secret=secret, secret_name=name)
+    page["Content-Location"] = go(request, "integration")["Location"]
+    return page
+
+
 @require_POST
 def issue_key(request: PlatformRequest) -> HttpResponse:
     logger.info("Key issued", extra={"platform": request.platform.pk, "user": request.user.pk})
-    return index(request, secret=ApiKey.issue(request.platform), secret_name="API key")
+    return _show_secret(request, "API key", ApiKey.issue(request.platform))
 
 
 @require_POST
@@ -49,7 +55,7 @@ def add_webhook(request: PlatformRequest) -> HttpResponse:
     if form.is_valid():
         with refusals_shown(request):
             endpoint = endpoints.add(request.platform, **form.cleaned_data)
-            return index(request, secret=endpoint.secret, secret_name="signing secret")
+            return _show_secret(request, "signing secret", endpoint.secret)
     return index(request, form=form)
 
 

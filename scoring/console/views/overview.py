@@ -19,6 +19,7 @@ def overview(request: PlatformRequest) -> HttpResponse:
         model=model,
         period=period,
         history=history,
+        since=history[0].start.isoformat(),
         total=sum(bucket.responses for bucket in history),
         busiest=max(bucket.responses for bucket in history),
         sample=activity.SAMPLE,

@@ -1,9 +1,33 @@
+from html.parser import HTMLParser
+
 import pytest
 from django.contrib.auth.models import User
 from django.test import Client
 from django.urls import reverse
 
 from scoring.console.models import ReviewPolicy
+
+
+class _Inputs(HTMLParser):
+    def __init__(self, page):
+        super().__init__()
+        self.values, self.select = {}, None
+        self.feed(page)
+
+    def handle_starttag(self, tag, attributes):
+        given = dict(attributes)
+        if tag == "select":
+            self.select = given["name"]
+        elif tag == "option" and "selected" in given:
+            self.values[self.select] = given["value"]
+        elif tag == "input" and (given.get("type") != "checkbox" or "checked" in given):
+            self.values[given["name"]] = given.get("value", "on" if "checked" in given else "")
+
+
+@pytest.fixture
+def inputs():
+    """Call it with a page for what a browser would send from its inputs and selects, the token included."""
+    return lambda answer: _Inputs(answer.text).values
 
 
 class Visitor(Client):

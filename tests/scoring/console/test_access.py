@@ -7,16 +7,15 @@ import pytest
 from django.apps import apps
 from django.contrib.auth.models import Permission, User
 from django.test import Client
-from django.urls import URLResolver, reverse
+from django.urls import reverse
 
 from prosody_core.model.model import default_model
 from scoring.console.site import site
-from scoring.console.urls import pages, urlpatterns
+from scoring.console.urls import operator_pages, pages, urlpatterns
 from scoring.models import ApiKey
 from tests.factories import make_rating, make_response
 
 RATERS_ROUTES = {"overview", "response", "audio", "review", "next", "rate", "skip"}
-ANYONES_SITE_ROUTES = {"index", "login", "logout", "password_change", "password_change_done", "jsi18n", None}
 # Enough for any view to act, if it were reached.
 FIELDS = {"scale": "0 to 10", "delivery": 3, "reason": "Why", "role": "admin", "url": "https://example.invalid/"}
 
@@ -37,6 +36,7 @@ def furnish(platform, sample_measurement):
         "key_id": platform.keys.get().pk,
         "endpoint_id": endpoint.pk,
         "delivery_id": endpoint.deliveries.get().pk,
+        "former_id": platform.former_memberships.create(user=User.objects.create_user(f"ex-of-{platform.name}")).pk,
         "membership_id": platform.memberships.create(user=User.objects.create_user(f"user-of-{platform.name}")).pk,
     }
 
@@ -65,16 +65,15 @@ def everything_stored():
     return {model: list(model.objects.order_by("pk").values()) for model in apps.get_models()}
 
 
-def site_routes():
-    def walk(patterns):
-        for pattern in patterns:
-            yield from walk(pattern.url_patterns) if isinstance(pattern, URLResolver) else [pattern]
-
-    return list(walk(site.get_urls()))
-
-
 def test_the_walk_covers_the_whole_console():
-    assert [entry.namespace for entry in urlpatterns] == ["console", "admin"]
+    names = [getattr(entry, "namespace", None) or entry.name for entry in urlpatterns]
+    assert names == [
+        "console",
+        "operator",
+        "unsent",
+        "admin",
+    ]
+    assert [route.name for route in site.get_urls()] == ["index", "login", "logout", "password_change"]
     assert urlpatterns[0].url_patterns == pages
 
 
@@ -139,12 +138,11 @@ def test_opening_a_page_changes_nothing(admin, ours):
 
 def test_the_operators_pages_are_closed_to_admins_whatever_their_permissions(admin, operator, platform):
     admin.user.user_permissions.set(Permission.objects.all())
-    for route in site_routes():
-        if route.name not in ANYONES_SITE_ROUTES:
-            key = "auth" if route.name == "app_list" else admin.user.pk if "user" in route.name else platform.pk
-            url = reverse(f"admin:{route.name}", args=[key] * route.pattern.regex.groups)
-            assert statuses(admin, url) <= {403, 404}, route
-            assert operator.get(url).status_code == (403 if route.name == "scoring_platform_delete" else 200), route
+    ids = {"platform_id": platform.pk, "user_id": admin.user.pk}
+    for page in operator_pages:
+        url = reverse(f"operator:{page.name}", kwargs={name: ids[name] for name in page.pattern.converters})
+        assert statuses(admin, url) == {403}, page
+        assert operator.get(url).status_code in (200, 405), page
 
 
 def test_the_front_page_leads_each_role_to_its_work(admin, rater, visitor):

@@ -1,3 +1,4 @@
+import re
 import secrets
 from datetime import UTC, datetime, timedelta
 from uuid import UUID
@@ -42,6 +43,16 @@ def test_the_figures(platform, other_platform, admin):
     assert (shown["jobs"]["live"], shown["has_other_scales"]) == (1, True)
     assert (shown["agreement"]["r"], shown["agreement"]["exact"]) == (pytest.approx(1), 0)
     assert [bucket.responses for bucket in admin.open("overview", period="weeks").context["history"]][-3:] == [1, 4, 6]
+
+
+def test_each_tile_opens_the_responses_that_it_counts(platform, admin):
+    for days in (0, 13, 14):
+        make_response(platform, verdict=Notice("no_speech", ""), id=days_ago(days))
+        for status in ("queued", "processing", "failed"):
+            platform.responses.filter(pk=queue_response(platform, id=days_ago(days)).pk).update(status=status)
+    tiles = re.findall(r'tile" href="([^"]*/responses/[^"]*)">[^<]*<strong[^>]*>(\d+)', admin.open("overview").text)
+    assert [int(count) for _, count in tiles] == [8, 6, 2, 2]
+    assert [len(admin.get(url).context["page"].rows) for url, _ in tiles] == [8, 6, 2, 2]
 
 
 def test_a_sampled_day_keeps_its_weight(platform, admin, monkeypatch):
