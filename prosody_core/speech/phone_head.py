@@ -21,7 +21,7 @@ class PhoneScores:
     any_accent: np.ndarray
     """Fitted on learners too, and so the one to align with."""
     native: np.ndarray
-    """Fitted on native speech only, and so the one to compare with."""
+    """Fitted on native speakers of LibriSpeech only, and so the one to compare with."""
 
 
 @cache

@@ -9,8 +9,12 @@ import numpy as np
 from pocketsphinx import Decoder
 
 from prosody_core.analysis.signal.pitch import STEP_SAMPLES
+from prosody_core.audio.decode import decode
 from prosody_core.speech.phones import PHONES, SILENCE, classes_of
+from prosody_core.text.transcript import tokenise
+from prosody_core.training.acoustics_cache import AcousticsCache
 from prosody_core.training.corpus import RatedClip
+from prosody_core.training.natives import NativeClip, few_per_reader
 from prosody_core.training.synthesis import VOICES, synthesise
 
 SYNTHETIC_UTTERANCES = 1000
@@ -36,6 +40,15 @@ def label_material(clips: Sequence[RatedClip]) -> Iterator[Labelled]:
         yield from _label(teacher, samples, text, is_native=True)
     for clip in clips[::3]:
         yield from _label(teacher, clip.samples(), clip.text, is_native=False)
+
+
+def label_natives(clips: Sequence[NativeClip], cache: AcousticsCache) -> Iterator[Labelled]:
+    """Real natives. Where the corpus gives no text, the recogniser's serves."""
+    teacher = Decoder(lm=None, bestpath=False, loglevel="FATAL")
+    for clip in few_per_reader(clips):
+        text = clip.text or " ".join(window.recognition.text for window in cache.file(clip.path).windows)
+        words = " ".join(token.text for token in tokenise(text))
+        yield from _label(teacher, decode(clip.path).samples, words, is_native=True)
 
 
 def _make_up_text(clips: Sequence[RatedClip], rare_words: Sequence[str], rng: np.random.Generator) -> str:

@@ -12,13 +12,15 @@ from huggingface_hub import hf_hub_download
 from prosody_core.training.channels import resample
 
 VOICES = ("ljspeech", "john", "kristin", "norman", "bryce")
+BRITISH_VOICE = "cori"
 
 
 @cache
 def _voice(name: str) -> Any:
     from piper import PiperConfig, PiperVoice
 
-    path = f"en/en_US/{name}/medium/en_US-{name}-medium.onnx"
+    locale, quality = ("en_GB", "high") if name == BRITISH_VOICE else ("en_US", "medium")
+    path = f"en/{locale}/{name}/{quality}/{locale}-{name}-{quality}.onnx"
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     onnxruntime.set_seed(0)
