@@ -16,7 +16,7 @@ CONVERTED = user_cache_path("prosodist") / "benchmark-peer-whisper-base-int8"
 def convert() -> None:
     from ctranslate2.converters import TransformersConverter
 
-    from prosody_core.speech.weights import REPOSITORY, REVISION
+    from prosody_core.speech.conversion import REPOSITORY, REVISION
 
     CONVERTED.parent.mkdir(parents=True, exist_ok=True)
     converter = TransformersConverter(REPOSITORY, revision=REVISION, copy_files=["tokenizer.json"])

@@ -14,7 +14,7 @@ from prosody_core.audio.recording import Recording
 from prosody_core.errors import Notice
 from prosody_core.speech.encoder import LAYERS, WIDTH, Encoder
 from prosody_core.speech.phone_head import PhoneHead, PhoneScores, find_vowels
-from prosody_core.speech.recogniser import Recogniser, Recognition
+from prosody_core.speech.recogniser import BATCH_WINDOWS, Recogniser, Recognition
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,15 +61,19 @@ def _measure(recording: Recording) -> Acoustics:
     plan = plan_windows(signal, breaks=[copy.start for copy in copies if copy.duration > 1])
     steps = np.concatenate([np.empty(0, int), *plan])
     vectors = np.empty((len(steps) // 2, len(LAYERS) - 1, WIDTH), np.float16)
-    windows, filled = [], 0
-    for window_steps in plan:
+    windows: list[Window] = []
+    filled = 0
+    for first in range(0, len(plan), BATCH_WINDOWS):
         encoder, head, recogniser = load_speech_model()
-        encoded = encoder.encode(signal.excerpt(window_steps))
-        vectors[filled : filled + len(encoded.layers)] = encoded.layers[:, 1:]
-        filled += len(encoded.layers)
-        phones = head.classify(encoded.layers)
-        recognition = recogniser.recognise(encoded.output, syllables=len(find_vowels(phones.any_accent)))
-        windows.append(Window(window_steps, phones, recognition))
+        batch, phones, memories = plan[first : first + BATCH_WINDOWS], [], []
+        for window_steps in batch:
+            encoded = encoder.encode(signal.excerpt(window_steps))
+            vectors[filled : filled + len(encoded.layers)] = encoded.layers[:, 1:]
+            filled += len(encoded.layers)
+            phones.append(head.classify(encoded.layers))
+            memories.append(recogniser.project(encoded.output))
+        syllables = [len(find_vowels(scores.any_accent)) for scores in phones]
+        windows += map(Window, batch, phones, recogniser.recognise(memories, syllables=syllables))
     return Acoustics(
         recording.duration,
         recording.clipped_share,

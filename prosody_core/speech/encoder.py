@@ -16,7 +16,8 @@ _POSITIONS = 1500
 # The decoder loops unless silence runs on to the 30 s mark. A few silent frames, given positions
 # spread out to that mark, serve as well as the full padding at a fraction of its cost.
 _NEAR_PADDING = 25
-_FAR_PADDING = 110
+_MOST_FAR_PADDING = 110
+_FAR_SPACING = 10
 _TAPER = np.hanning(401)[:-1].astype(np.float32)
 
 
@@ -25,7 +26,7 @@ class Encoded:
     layers: np.ndarray
     """(20 ms frames, `LAYERS`, width), each vector standardised."""
     output: np.ndarray
-    """What the decoder listens to, padding included."""
+    """(frames and padding, width): what the decoder attends to."""
 
 
 class Encoder:
@@ -37,18 +38,17 @@ class Encoder:
         """`samples` is at 16 kHz and a whole number of 20 ms frames."""
         frames = len(samples) // _FRAME_SAMPLES
         near = frames + _NEAR_PADDING
-        positions = np.r_[np.arange(near), np.linspace(near, _POSITIONS - 1, _FAR_PADDING).astype(np.int64)]
-        mel = self._log_mel(samples, columns=2 * len(positions))
-        outputs = self._session.run(LAYERS, {"mel": mel[None], "positions": positions})
-        layers = np.stack([output[0, :frames] for output in outputs], axis=1)
-        layers -= layers.mean(axis=2, keepdims=True)
-        layers /= np.sqrt(np.einsum("flw,flw->fl", layers, layers) / layers.shape[2])[..., None]
-        return Encoded(layers, outputs[-1])
+        far = min(_MOST_FAR_PADDING, (_POSITIONS - near) // _FAR_SPACING)
+        positions = np.r_[np.arange(near), np.linspace(near, _POSITIONS - 1, far).astype(np.int64)]
+        mel = log_mel(samples, self._mel_filters, rows=2 * len(positions))
+        *layers, output = self._session.run(None, {"mel": mel, "positions": positions})
+        return Encoded(np.stack([layer[:frames] for layer in layers], axis=1), output)
 
-    def _log_mel(self, samples: np.ndarray, *, columns: int) -> np.ndarray:
-        # Padded so that column i is centred on the analysis's 10 ms frame i.
-        slices = sliding_window_view(np.pad(samples, 120), len(_TAPER))[::160]
-        spectrum = np.fft.rfft(slices * _TAPER)
-        power = self._mel_filters @ (spectrum.real**2 + spectrum.imag**2).T
-        level = np.log10(np.pad(power, ((0, 0), (0, columns - len(slices)))) + 1e-10)
-        return (np.maximum(level, level.max() - 8) + 4) / 4
+
+def log_mel(samples: np.ndarray, filters: np.ndarray, *, rows: int) -> np.ndarray:
+    """Whisper's input, (`rows`, 80), with silence after the sound. Row i is centred on the analysis's 10 ms step i."""
+    slices = sliding_window_view(np.pad(samples, 120), len(_TAPER))[::160]
+    spectrum = np.fft.rfft(slices * _TAPER)
+    power = (spectrum.real**2 + spectrum.imag**2) @ filters.T
+    level = np.log10(np.pad(power, ((0, rows - len(slices)), (0, 0))) + 1e-10)
+    return np.asarray((np.maximum(level, level.max() - 8) + 4) / 4)

@@ -3,143 +3,207 @@
 The usual exports insist on 30 s of input, hide the encoder's inner layers and need PyTorch to make.
 """
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping
 
 import numpy as np
-import onnx
-from onnx import TensorProto, helper, numpy_helper
+from onnx import ModelProto, TensorProto
 
-HEAD_WIDTH = 64
-_INTO_HEADS = np.array([0, 0, -1, HEAD_WIDTH])
-_RUNTIME_OPERATORS = {"DynamicQuantizeMatMul", "MultiHeadAttention", "Gelu"}
-# Seven bits: processors without VNNI overflow on eight, and would give other scores.
-_WEIGHT_LEVELS = 63
+from prosody_core.speech.graph_builder import BYTE_ZERO, GraphBuilder, RowKind
+
+_LAYERS = 6
+_HEADS = 8
+_HEAD_WIDTH = 64
+_WIDTH = _HEADS * _HEAD_WIDTH
+_ATTENTION_SCALE = _HEAD_WIDTH**-0.5
+
+Weights = Mapping[str, np.ndarray]
 
 
-class _Graph:
-    def __init__(self, weights: Mapping[str, np.ndarray], prefix: str) -> None:
+class _Whisper(GraphBuilder):
+    def __init__(self, weights: Weights, prefix: str) -> None:
+        super().__init__()
         self.weights = {name.removeprefix(prefix): value for name, value in weights.items() if name.startswith(prefix)}
-        self.width = len(self.weights["layer_norm.weight"])
-        self.layers = [name.removesuffix(".fc1.bias") for name in sorted(self.weights) if name.endswith(".fc1.bias")]
-        self._scaled: dict[str, tuple[str, str]] = {}
-        self._nodes: list[onnx.NodeProto] = []
-        self._constants: list[TensorProto] = []
 
-    def apply(self, operator: str, *inputs: str | np.ndarray, outputs: Sequence[str] = (), **attributes: Any) -> str:
-        names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
-        results = [f"value{len(self._nodes)}", *outputs]
-        domain = "com.microsoft" if operator in _RUNTIME_OPERATORS else ""
-        self._nodes.append(helper.make_node(operator, names, results, domain=domain, **attributes))
-        return results[0]
-
-    def _constant(self, value: np.ndarray) -> str:
-        self._constants.append(numpy_helper.from_array(value, f"constant{len(self._constants)}"))
-        return self._constants[-1].name
-
-    def expose(self, value: str, name: str) -> str:
-        self._nodes.append(helper.make_node("Identity", [value], [name]))
-        return name
+    def parameters(self, name: str) -> tuple[np.ndarray, np.ndarray]:
+        """A layer's weight and bias. The projections of keys have no bias, and get zeros."""
+        weight = self.weights[f"{name}.weight"]
+        return weight, self.weights.get(f"{name}.bias", np.zeros(len(weight), np.float32))
 
     def norm(self, value: str, name: str) -> str:
-        return self.apply("LayerNormalization", value, self.weights[f"{name}.weight"], self.weights[f"{name}.bias"])
+        return self.apply("LayerNormalization", value, *self.parameters(name))
 
-    def linear(self, value: str, name: str, *, scale: float = 1.0) -> str:
-        product = self.multiply(value, self.weights[f"{name}.weight"] * scale)
-        bias = self.weights.get(f"{name}.bias")
-        return product if bias is None else self.apply("Add", product, bias * scale)
-
-    def multiply(self, value: str, matrix: np.ndarray) -> str:
-        if value not in self._scaled:
-            # Whisper has a few frames of huge values; on one shared scale they would erase the rest.
-            peaks = self.apply("ReduceMax", self.apply("Abs", value), axes=[-1])
-            self._scaled[value] = self.apply("Div", value, peaks), peaks
-        scaled, peaks = self._scaled[value]
-        steps = np.abs(matrix).max(axis=1) / _WEIGHT_LEVELS + 1e-12
-        levels = np.round(matrix.T / steps).astype(np.int8)
-        return self.apply("Mul", self.apply("DynamicQuantizeMatMul", scaled, levels, steps), peaks)
-
-    def attend(self, query: str, *keys_and_values: str, **attributes: Any) -> str:
-        return self.apply(
-            "MultiHeadAttention", query, *keys_and_values, num_heads=self.width // HEAD_WIDTH, **attributes
-        )
-
-    def consult(self, query: str, keys: str, values: str) -> str:
-        """Attention to the memory, by a query already scaled. Only plain products have a fast path for one row."""
-        heads = self.apply("Transpose", self.apply("Reshape", query, _INTO_HEADS), perm=[0, 2, 1, 3])
-        attended = self.apply("MatMul", self.apply("Softmax", self.apply("MatMul", heads, keys)), values)
-        return self.apply("Reshape", self.apply("Transpose", attended, perm=[0, 2, 1, 3]), np.array([0, 0, -1]))
-
-    def add_self_attention(self, state: str, layer: str, *past: str, **attributes: Any) -> str:
-        normed = self.norm(state, f"{layer}.self_attn_layer_norm")
-        projected = [self.linear(normed, f"{layer}.self_attn.{part}_proj") for part in "qkv"]
-        attended = self.attend(*projected, *past, **attributes)
-        return self.apply("Add", state, self.linear(attended, f"{layer}.self_attn.out_proj"))
-
-    def add_feed_forward(self, state: str, layer: str) -> str:
-        hidden = self.apply("Gelu", self.linear(self.norm(state, f"{layer}.final_layer_norm"), f"{layer}.fc1"))
-        return self.apply("Add", state, self.linear(hidden, f"{layer}.fc2"))
-
-    def finish(self, inputs: Mapping[str, int], outputs: Sequence[str]) -> bytes:
-        graph = helper.make_graph(
-            self._nodes,
-            "whisper",
-            [helper.make_tensor_value_info(name, kind, None) for name, kind in inputs.items()],
-            [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs],
-            self._constants,
-        )
-        operator_sets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
-        return helper.make_model(graph, opset_imports=operator_sets, ir_version=8).SerializeToString()
+    def linear(self, value: str, name: str) -> str:
+        return self.multiply_few(value, *self.parameters(name))
 
 
-def build_encoder(weights: Mapping[str, np.ndarray]) -> bytes:
-    """`mel` (1, 80, 2 * frames) and `positions` (frames) give `stem`, `layers.N` and the last one's `output`."""
-    graph = _Graph(weights, "model.encoder.")
-    state = "mel"
-    for name, stride in (("conv1", 1), ("conv2", 2)):
-        kernel, bias = graph.weights[f"{name}.weight"], graph.weights[f"{name}.bias"]
-        state = graph.apply("Gelu", graph.apply("Conv", state, kernel, bias, pads=[1, 1], strides=[stride]))
-    state = graph.apply("Transpose", state, perm=[0, 2, 1])
-    outputs = [graph.expose(state, "stem")]
-    state = graph.apply("Add", state, graph.apply("Gather", graph.weights["embed_positions.weight"], "positions"))
-    for layer in graph.layers:
-        state = graph.add_feed_forward(graph.add_self_attention(state, layer), layer)
-        outputs.append(graph.expose(state, layer))
-    outputs[-1] = graph.expose(graph.norm(state, "layer_norm"), "output")
-    return graph.finish({"mel": TensorProto.FLOAT, "positions": TensorProto.INT64}, outputs)
+def build_encoder(weights: Weights) -> ModelProto:
+    """`mel` (2 * frames, 80) and `positions` (frames) give `output` (frames, width).
 
-
-def build_memory(weights: Mapping[str, np.ndarray]) -> bytes:
-    """`output` gives each decoder layer's keys (1, heads, 64, frames) and values (1, heads, frames, 64)."""
-    graph = _Graph(weights, "model.decoder.")
-    outputs = []
-    for layer in graph.layers:
-        for part, order in (("k", [0, 2, 3, 1]), ("v", [0, 2, 1, 3])):
-            projected = graph.linear("output", f"{layer}.encoder_attn.{part}_proj")
-            heads = graph.apply("Reshape", projected, _INTO_HEADS)
-            outputs.append(graph.expose(graph.apply("Transpose", heads, perm=order), f"memory.{layer}.{part}"))
-    return graph.finish({"output": TensorProto.FLOAT}, outputs)
-
-
-def build_decoder(weights: Mapping[str, np.ndarray], vocabulary: Sequence[int]) -> bytes:
-    """`tokens`, their `positions`, the memory and the past give the next token's logits and the new past.
-
-    Tokens are indices into `vocabulary`, the subset of Whisper's that is kept.
+    `standard.0` is the convolutions' result and `standard.N` that of N layers, with each frame standardised.
     """
-    graph = _Graph(weights, "model.decoder.")
-    inputs = dict.fromkeys(("tokens", "positions"), int(TensorProto.INT64))
-    embeddings = graph.weights["embed_tokens.weight"][vocabulary]
-    embedded = graph.apply("Cast", graph.apply("Gather", embeddings.astype(np.float16), "tokens"), to=TensorProto.FLOAT)
-    state = graph.apply("Add", embedded, graph.apply("Gather", graph.weights["embed_positions.weight"], "positions"))
-    presents: list[str] = []
-    for layer in graph.layers:
-        past, present, memory = ([f"{role}.{layer}.{part}" for part in "kv"] for role in ("past", "present", "memory"))
-        inputs |= dict.fromkeys(past + memory, TensorProto.FLOAT)
-        presents += present
-        state = graph.add_self_attention(state, layer, "", "", "", *past, outputs=present, unidirectional=1)
-        normed = graph.norm(state, f"{layer}.encoder_attn_layer_norm")
-        query = graph.linear(normed, f"{layer}.encoder_attn.q_proj", scale=HEAD_WIDTH**-0.5)
-        heard = graph.linear(graph.consult(query, *memory), f"{layer}.encoder_attn.out_proj")
-        state = graph.add_feed_forward(graph.apply("Add", state, heard), layer)
-    state = graph.norm(graph.apply("Gather", state, np.array([-1]), axis=1), "layer_norm")
-    return graph.finish(inputs, [graph.expose(graph.multiply(state, embeddings), "logits"), *presents])
+    graph = _Whisper(weights, "model.encoder.")
+    states = [_convolutions(graph, graph.input("mel"))]
+    positions = graph.input("positions", TensorProto.INT64)
+    state = graph.apply("Add", states[0], graph.apply("Gather", graph.weights["embed_positions.weight"], positions))
+    for layer in range(_LAYERS):
+        state = _encoder_layer(graph, state, f"layers.{layer}")
+        states.append(state)
+    states[-1] = graph.norm(state, "layer_norm")
+    for depth in (0, *range(2, _LAYERS + 1)):
+        standard = graph.apply("LayerNormalization", states[depth], np.ones(_WIDTH), epsilon=1e-12)
+        graph.output(f"standard.{depth}", standard)
+    graph.output("output", states[-1])
+    return graph.finish()
+
+
+def _convolutions(graph: _Whisper, mel: str) -> str:
+    """Each is a matrix product on three neighbouring rows, so that the larger can run in int8."""
+
+    def neighbours(value: str, *, stride: int) -> str:
+        padded = graph.apply("Pad", value, [1, 0, 1, 0])
+        ranges = ((0, -2), (1, -1), (2, np.iinfo(np.int32).max))
+        shifted = [graph.apply("Slice", padded, [start], [end], [0], [stride]) for start, end in ranges]
+        return graph.apply("Concat", *shifted, axis=1)
+
+    def kernel(name: str) -> np.ndarray:
+        return graph.weights[f"{name}.weight"].transpose(0, 2, 1).reshape(_WIDTH, -1)
+
+    first = graph.apply("MatMul", neighbours(mel, stride=1), kernel("conv1").T)
+    first = graph.apply("BiasGelu", first, graph.weights["conv1.bias"])
+    second = graph.multiply_many(graph.quantise_rows(neighbours(first, stride=2), kind="gelu"), kernel("conv2"))
+    return graph.apply("BiasGelu", second, graph.weights["conv2.bias"])
+
+
+def _encoder_layer(graph: _Whisper, state: str, layer: str) -> str:
+    def add_linear(state: str, value: str, name: str, *, kind: RowKind = "signed") -> str:
+        weight, bias = graph.parameters(f"{layer}.{name}")
+        product = graph.multiply_many(graph.quantise_rows(value, kind=kind), weight)
+        return graph.apply("Add", state, graph.apply("Add", product, bias))
+
+    attended = _encoder_attention(graph, graph.norm(state, f"{layer}.self_attn_layer_norm"), f"{layer}.self_attn")
+    state = add_linear(state, attended, "self_attn.out_proj")
+    weight, bias = graph.parameters(f"{layer}.fc1")
+    hidden = graph.multiply_many(graph.quantise_rows(graph.norm(state, f"{layer}.final_layer_norm")), weight)
+    return add_linear(state, graph.apply("BiasGelu", hidden, bias), "fc2", kind="gelu")
+
+
+def _encoder_attention(graph: _Whisper, normed: str, name: str) -> str:
+    """In int8, and a head at a time, so that the scores stay in the processor's cache."""
+    rows = graph.quantise_rows(normed)
+    query, key, value = (graph.multiply_many(rows, graph.weights[f"{name}.{part}_proj.weight"]) for part in "qkv")
+    # The mean key is dropped, as it adds the same to every score of a query.
+    keys, values = graph.quantise_columns(key), graph.quantise_columns(value)
+    query = graph.apply("Add", query, graph.weights[f"{name}.q_proj.bias"])
+    query = graph.apply("Mul", query, graph.apply("Mul", keys.steps, _ATTENTION_SCALE))
+    heads = []
+    for head_query, head_keys, head_values in zip(
+        graph.split(query, _HEADS, axis=1),
+        graph.split(graph.apply("Transpose", keys.levels), _HEADS, axis=0),
+        graph.split(values.levels, _HEADS, axis=1),
+        strict=True,
+    ):
+        shares = graph.apply("Softmax", graph.apply("DynamicQuantizeMatMul", head_query, head_keys, 1.0))
+        # A share too small for a byte goes to the mean value.
+        rows = graph.quantise_rows(shares, kind="shares")
+        heads.append(graph.apply("MatMulIntegerToFloat", rows.levels, head_values, rows.steps, 1.0))
+    attended = graph.apply("Mul", graph.apply("Concat", *heads, axis=1), values.steps)
+    return graph.apply("Add", attended, graph.apply("Add", values.means, graph.weights[f"{name}.v_proj.bias"]))
+
+
+def build_memory(weights: Weights) -> ModelProto:
+    """The encoder's `output` gives what each decoder layer attends to. Every step reads it all, so it is in bytes.
+
+    `keys.N` (heads, 64, frames) and `values.N` (heads, frames, 64) are differences from the mean frame, in units of
+    `key_steps.N` and `value_steps.N` (heads, 1, 64). The mean key is dropped, as it adds the same to every score, and
+    the mean value is `value_means.N`. `key_offsets.N` (heads, 1, frames) are the scores of a query of zeros.
+    """
+    graph = _Whisper(weights, "model.decoder.")
+    rows = graph.quantise_rows(graph.input("output"))
+    by_head = [_HEADS, 1, _HEAD_WIDTH]
+    for layer in range(_LAYERS):
+        name = f"layers.{layer}.encoder_attn"
+        keys, values = (
+            graph.quantise_columns(graph.multiply_many(rows, graph.weights[f"{name}.{part}_proj.weight"]))
+            for part in "kv"
+        )
+        key_levels = graph.apply("Reshape", graph.apply("Transpose", keys.levels), [_HEADS, _HEAD_WIDTH, -1])
+        offsets = graph.apply("MatMulInteger", np.full(by_head, BYTE_ZERO, np.uint8), key_levels)
+        value_means = graph.apply("Add", values.means, graph.weights[f"{name}.v_proj.bias"])
+        # The steps also hold those of the bytes that `_cross_attention` multiplies by.
+        outputs = {
+            "keys": key_levels,
+            "key_steps": graph.apply("Reshape", graph.apply("Mul", keys.steps, _ATTENTION_SCALE / 127), by_head),
+            "key_offsets": graph.apply("Cast", offsets, to=TensorProto.FLOAT),
+            "values": graph.apply("Transpose", graph.apply("Reshape", values.levels, [0, _HEADS, -1]), perm=[1, 0, 2]),
+            "value_steps": graph.apply("Reshape", graph.apply("Div", values.steps, 255.0), by_head),
+            "value_means": graph.apply("Reshape", value_means, by_head),
+        }
+        for role, value in outputs.items():
+            graph.output(f"{role}.{layer}", value)
+    return graph.finish()
+
+
+def build_decoder(weights: Weights) -> ModelProto:
+    """`embedded` tokens (windows, tokens, width), their `positions`, the memories and the past give the new past, and
+    the `state` (windows, width) after the last token. No window's result depends on the others.
+    """
+    graph = _Whisper(weights, "model.decoder.")
+    positions = graph.input("positions", TensorProto.INT64)
+    placed = graph.apply("Gather", graph.weights["embed_positions.weight"], positions)
+    state = graph.apply("Add", graph.input("embedded"), placed)
+    for layer in range(_LAYERS):
+        name = f"layers.{layer}"
+        attended = _self_attention(graph, graph.norm(state, f"{name}.self_attn_layer_norm"), layer)
+        state = graph.apply("Add", state, graph.linear(attended, f"{name}.self_attn.out_proj"))
+        query = graph.linear(graph.norm(state, f"{name}.encoder_attn_layer_norm"), f"{name}.encoder_attn.q_proj")
+        attended = _cross_attention(graph, query, layer)
+        state = graph.apply("Add", state, graph.linear(attended, f"{name}.encoder_attn.out_proj"))
+        hidden = graph.apply("Gelu", graph.linear(graph.norm(state, f"{name}.final_layer_norm"), f"{name}.fc1"))
+        state = graph.apply("Add", state, graph.linear(hidden, f"{name}.fc2"))
+    graph.output("state", graph.norm(graph.apply("Gather", state, -1, axis=1), "layer_norm"))
+    return graph.finish()
+
+
+def _self_attention(graph: _Whisper, normed: str, layer: int) -> str:
+    projected = [graph.linear(normed, f"layers.{layer}.self_attn.{part}_proj") for part in "qkv"]
+    past = [graph.input(f"past.{layer}.{part}") for part in "kv"]
+    present = [f"present.{layer}.{part}" for part in "kv"]
+    attended = graph.apply(
+        "MultiHeadAttention", *projected, "", "", "", *past, further_outputs=present, num_heads=_HEADS, unidirectional=1
+    )
+    for name in present:
+        graph.output(name, name)
+    return attended
+
+
+def _cross_attention(graph: _Whisper, query: str, layer: int) -> str:
+    """In plain integer products, which have a fast path for one row as long as they are given no zero point."""
+
+    def memory(role: str, kind: int = TensorProto.FLOAT) -> str:
+        return graph.input(f"{role}.{layer}", kind)
+
+    def multiply(value: str, peak: str, role: str, *, zero: int) -> str:
+        levels = graph.apply("QuantizeLinear", graph.apply("Div", value, peak), 1 / (255 - zero), np.uint8(zero))
+        product = graph.apply("MatMulInteger", levels, memory(role, TensorProto.INT8))
+        return graph.apply("Cast", product, to=TensorProto.FLOAT)
+
+    heads = graph.apply("Transpose", graph.apply("Reshape", query, [0, 0, _HEADS, -1]), perm=[0, 2, 1, 3])
+    heads = graph.apply("Mul", heads, memory("key_steps"))
+    peak = graph.peak(heads, axis=3)
+    scores = graph.apply("Sub", multiply(heads, peak, "keys", zero=BYTE_ZERO), memory("key_offsets"))
+    shares = graph.apply("Softmax", graph.apply("Mul", scores, peak))
+    # A share too small for a byte goes to the mean value.
+    peak = graph.apply("ReduceMax", shares, axes=[3])
+    attended = graph.apply("Mul", multiply(shares, peak, "values", zero=0), peak)
+    attended = graph.apply("Add", graph.apply("Mul", attended, memory("value_steps")), memory("value_means"))
+    return graph.apply("Reshape", graph.apply("Transpose", attended, perm=[0, 2, 1, 3]), [0, 0, -1])
+
+
+def build_rough_logits(embeddings: np.ndarray) -> ModelProto:
+    """The decoder's `state` gives `logits` from 4-bit `embeddings`: enough to tell which few tokens are in question."""
+    graph = GraphBuilder()
+    # What all the tokens have in common is kept out of the rounding.
+    mean = embeddings.mean(axis=0)
+    particular = graph.multiply_few(graph.input("state"), embeddings - mean, bits=4)
+    graph.output("logits", graph.apply("Add", particular, graph.apply("MatMul", "state", mean[:, None])))
+    return graph.finish()

@@ -1,37 +1,29 @@
-"""Fetching Whisper, converting it once, and opening the converted files."""
+"""The converted speech model in the user's cache: checking it, making it when need be, and opening it."""
 
 import json
-import os
 import tempfile
+import zlib
 from functools import cache
 from pathlib import Path
 
-import numpy as np
 import onnxruntime
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from prosody_core.errors import InputError
-
-REPOSITORY = "openai/whisper-base"
-REVISION = "e37978b90ca9030d5170a5c07aadb050351a65bb"
-FILES = ("model.safetensors", "tokenizer.json", "generation_config.json", "preprocessor_config.json")
-_CONVERTED = "whisper-base-2"
-
-# Whisper tidies fillers and repeats away unless the text before has some.
-_VERBATIM_PROMPT = " Um, well, I, I think, uh, it is, um, okay."
+# Give this a new number whenever the converted files change, as several releases may share one cache.
+_CONVERTED = "whisper-base-3"
+_CHECKSUMS = "checksums.json"
+_READ_BYTES = 2**18
 
 
 @cache
 def converted_folder() -> Path:
-    """The folder of ONNX graphs in the user's cache, made on first use."""
+    """The folder of ONNX graphs, made on first use and again if any file in it is missing or damaged."""
     folder = user_cache_path("prosodist", ensure_exists=True) / _CONVERTED
-    if not folder.exists():
+    if not _is_whole(folder):
         with FileLock(folder.with_suffix(".lock")):
-            if not folder.exists():
-                with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-                    _convert(_published_folder(), Path(scratch, _CONVERTED))
-                    Path(scratch, _CONVERTED).rename(folder)
+            if not _is_whole(folder):
+                _rebuild(folder)
     return folder
 
 
@@ -39,50 +31,40 @@ def open_session(name: str) -> onnxruntime.InferenceSession:
     """One thread: throughput comes from running a process per core."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
+    # The graphs are written in their final form, so looking for rewrites would only delay the start.
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     # Memory kept for one input length is of no use for the next.
     options.enable_mem_pattern = options.enable_cpu_mem_arena = False
     options.log_severity_level = 3
     return onnxruntime.InferenceSession(converted_folder() / f"{name}.onnx", options, ["CPUExecutionProvider"])
 
 
-def _published_folder() -> Path:
-    named = os.environ.get("PROSODIST_SPEECH_MODEL_DIR")
-    if not named:
-        from huggingface_hub import snapshot_download
-
-        return Path(snapshot_download(REPOSITORY, revision=REVISION, allow_patterns=list(FILES)))
-    if missing := [name for name in FILES if not Path(named, name).is_file()]:
-        raise InputError(f"PROSODIST_SPEECH_MODEL_DIR lacks {', '.join(missing)}. Copy them from {REPOSITORY}.")
-    return Path(named)
+def _is_whole(folder: Path) -> bool:
+    try:
+        recorded = json.loads((folder / _CHECKSUMS).read_bytes())
+        return bool(recorded) and all(_crc32(folder / name) == checksum for name, checksum in dict(recorded).items())
+    except (OSError, ValueError, TypeError):
+        return False
 
 
-def _convert(source: Path, target: Path) -> None:
-    from safetensors.numpy import load_file
-    from tokenizers import Tokenizer
+def _crc32(path: Path) -> int:
+    checksum = 0
+    with path.open("rb") as file:
+        while block := file.read(_READ_BYTES):
+            checksum = zlib.crc32(block, checksum)
+    return checksum
 
-    from prosody_core.speech import graphs
 
-    weights = load_file(source / "model.safetensors")
-    if weights["model.encoder.conv1.weight"].shape != (512, 80, 3):
-        raise InputError(f"{source} holds another model than {REPOSITORY}, which the scores depend on.")
-    tokenizer = Tokenizer.from_file(str(source / "tokenizer.json"))
-    generation = json.loads((source / "generation_config.json").read_bytes())
+def _rebuild(folder: Path) -> None:
+    # The libraries that download and convert take half a second to import, and are needed only once.
+    from prosody_core.speech.conversion import convert, published_folder
 
-    # Only English spelling can be aligned, and a smaller vocabulary decodes faster.
-    end, suppressed = generation["eos_token_id"], set(generation["suppress_tokens"])
-    pieces = dict(enumerate(tokenizer.decode_batch([[token] for token in range(end)])))
-    kept = [token for token, piece in pieces.items() if piece.isascii() and piece.strip() and token not in suppressed]
-    kept += range(end, generation["no_timestamps_token_id"] + 1)
-    vocabulary = {
-        "pieces": [pieces.get(token) or tokenizer.id_to_token(token) for token in kept],
-        "prompt": [kept.index(token) for token in tokenizer.encode(_VERBATIM_PROMPT, add_special_tokens=False).ids],
-        "languages": [kept.index(token) for token in generation["lang_to_id"].values()],
-    }
-
-    target.mkdir()
-    (target / "vocabulary.json").write_text(json.dumps(vocabulary))
-    mel_filters = json.loads((source / "preprocessor_config.json").read_bytes())["mel_filters"]
-    np.save(target / "mel_filters.npy", np.array(mel_filters, np.float32))
-    (target / "encoder.onnx").write_bytes(graphs.build_encoder(weights))
-    (target / "memory.onnx").write_bytes(graphs.build_memory(weights))
-    (target / "decoder.onnx").write_bytes(graphs.build_decoder(weights, kept))
+    source = published_folder()
+    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+        fresh = Path(scratch, "fresh")
+        fresh.mkdir()
+        convert(source, fresh)
+        (fresh / _CHECKSUMS).write_text(json.dumps({path.name: _crc32(path) for path in sorted(fresh.iterdir())}))
+        if folder.exists():
+            folder.rename(Path(scratch, "damaged"))
+        fresh.rename(folder)
