@@ -42,6 +42,19 @@ def save(
     return output.getvalue()
 
 
+def retimed(data, new_time, container="webm"):
+    """The packets of an Opus file as a browser would stream them, each at `new_time(seconds)`. None loses it."""
+    output = Pipe()
+    with av.open(io.BytesIO(data)) as source, av.open(output, "w", format=container) as file:
+        sound = file.add_stream_from_template(source.streams.audio[0])
+        for number, packet in enumerate(packet for packet in source.demux() if packet.size):
+            if (seconds := new_time(number / 50)) is not None:
+                packet.pts = packet.dts = round(seconds / packet.time_base)
+                packet.stream = sound
+                file.mux(packet)
+    return output.getvalue()
+
+
 FRAGMENTED = {"movflags": "empty_moov+default_base_moof", "frag_duration": "1000000", "streamed": True}
 FORMATS = {
     "wav-16k": lambda samples: save(samples, "wav", "pcm_s16le", 16_000),

@@ -12,6 +12,7 @@ _MPEG1_KILOBITS = {
 _MPEG2_KILOBITS = (0, 8, 16, 24, 32, 40, 48, 56, 64, 80, 96, 112, 128, 144, 160, 0)
 _SAMPLE_RATES = {3: (44100, 48000, 32000), 2: (22050, 24000, 16000), 0: (11025, 12000, 8000)}
 _CONVINCING_RUN = 4
+_ID3V1_BYTES = 128
 
 
 def mp3_frame_size(data: bytes, at: int) -> int:
@@ -30,9 +31,11 @@ def aac_frame_size(data: bytes, at: int) -> int:
     return size if header >> 32 & 0xFFF6 == 0xFFF0 and size > 7 else 0
 
 
-def id3_size(data: bytes, at: int) -> int:
-    """The size of the ID3v2 tag at an offset; 0 if there is none."""
+def tag_size(data: bytes, at: int) -> int:
+    """The size of the ID3 tag at an offset; 0 if there is none."""
     header = data[at : at + 10]
+    if header.startswith(b"TAG"):
+        return _ID3V1_BYTES
     if len(header) < 10 or header[:3] != b"ID3" or header[3] not in (2, 3, 4) or max(header[6:]) > 127:
         return 0
     footer = 10 if header[5] & 0x10 else 0

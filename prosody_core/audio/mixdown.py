@@ -1,9 +1,11 @@
 """Decoded frames of any rate and layout become one channel at the analysis rate."""
 
+from fractions import Fraction
+
 import av
 import numpy as np
 
-from prosody_core.audio.containers import damaged
+from prosody_core.audio.parts import damaged
 from prosody_core.audio.recording import SAMPLE_RATE
 
 _BLOCK_VALUES = 2**20  # The most that is held at the file's own rate.
@@ -36,7 +38,7 @@ class Mixdown:
             self._waiting = av.AudioFifo()
             self._to_float = av.AudioResampler("flt")
             self._to_rate = av.AudioResampler(rate=SAMPLE_RATE)
-        frame.pts = None
+        frame.pts, frame.time_base = None, Fraction(1, frame.sample_rate)  # Joined files may count time differently.
         self._waiting.write(frame)
         if self._waiting.samples * self._channels >= _BLOCK_VALUES:
             self._mix_waiting()

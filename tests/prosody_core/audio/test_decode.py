@@ -1,11 +1,7 @@
-import io
 import random
-import struct
 import subprocess
 import sys
 import tracemalloc
-from contextlib import suppress
-from functools import cache
 
 import av
 import numpy as np
@@ -15,37 +11,8 @@ from prosody_core.audio.decode import decode
 from prosody_core.audio.formats import HEADER_BYTES, MAX_BYTES, MAX_SECONDS, check_header, check_size
 from prosody_core.errors import UnscorableError
 from tests.audio_files import FORMATS, FRAGMENTED, save
+from tests.prosody_core.audio.inputs import PCM, SECONDS, SOUND, TIMES, refusal, saved, wav
 
-SECONDS = 4
-TIMES = np.arange(SECONDS * 16_000) / 16_000
-SOUND = (0.3 * np.sin(2 * np.pi * (200 + 100 * TIMES) * TIMES) * np.sin(np.pi * TIMES * 3) ** 2).astype(np.float32)
-SOUND += np.random.default_rng(0).normal(0, 0.003, len(SOUND)).astype(np.float32)
-UNCHECKED_SAMPLES = ("wav", "aiff", "caf")
-
-
-@cache
-def saved(name):
-    return FORMATS[name](SOUND)
-
-
-def refusal(data):
-    with pytest.raises(UnscorableError) as caught:
-        decode(data)
-    return caught.value.reason
-
-
-def wav(body, *, size=None, rate=16_000, channels=1, floats=False):
-    width = 4 if floats else 2
-    form = struct.pack(
-        "<HHIIHH", 3 if floats else 1, channels, rate, rate * width * channels, width * channels, width * 8
-    )
-    size = len(body) if size is None else size
-    return b"RIFF%bWAVEfmt \x10\0\0\0%bdata%b%b" % (
-        struct.pack("<I", min(size + 36, 2**32 - 1)), form, struct.pack("<I", size), body,
-    )  # fmt: skip
-
-
-PCM = (SOUND * 32767).astype("<i2").tobytes()
 ID3_WITH_PICTURE = b"ID3\3\0\0\0\2\0\0" + bytes(2 << 14)
 ID3V1 = b"TAG" + b"An answer".ljust(125, b"\0")
 
@@ -87,6 +54,9 @@ def test_a_streamed_wav_may_stop_inside_a_sample():
         ("mp3", ID3_WITH_PICTURE, ID3V1),
         ("mp3-streamed", b"", b"APETAGEX" + bytes(56) + ID3V1),
         ("mp3", b"", bytes(300)),
+        ("mp3", b"", b"\r\n--boundary--\r\n"),
+        ("mp3-streamed", b"", b"\r\n--boundary--\r\n"),
+        ("aac", b"", b"\r\n--boundary--\r\n"),
         ("flac", ID3_WITH_PICTURE, ID3V1),
         ("ogg", b"", ID3V1),
         ("m4a", b"", b"\xff\xfe\0\1 a phone's own data"),
@@ -97,6 +67,7 @@ def test_tags_are_neither_sound_nor_damage(name, before, after):
     data = before + saved(name) + after
     check_header(data[:HEADER_BYTES])
     assert np.array_equal(decode(data).samples, decode(saved(name)).samples)
+    assert decode(data).flags == ()
 
 
 @pytest.mark.parametrize(
@@ -118,6 +89,9 @@ def test_an_mp4_whose_clock_does_not_start_at_zero():
     ("container", "codec"),
     [
         ("wav", "pcm_s16le"),
+        ("aiff", "pcm_s16be"),
+        ("caf", "pcm_s16le"),
+        ("flac", "flac"),
         ("mp3", "libmp3lame"),
         ("adts", "aac"),
         ("ogg", "libopus"),
@@ -126,10 +100,32 @@ def test_an_mp4_whose_clock_does_not_start_at_zero():
     ],
 )
 def test_joined_recordings_may_change_rate_and_channels(container, codec):
-    first, second = save(SOUND, container, codec, 48_000), save(SOUND, container, codec, 24_000, gains=(1, -1))
-    recording = decode(first + second)
-    assert recording.duration == pytest.approx(2 * SECONDS, abs=0.2)
-    assert recording.samples[-len(SOUND) :].std() == pytest.approx(SOUND.std(), rel=0.1)
+    high, low = save(SOUND, container, codec, 48_000), save(SOUND, container, codec, 24_000, gains=(1, -1))
+    for data in (high + low, low + high):
+        recording = decode(data)
+        assert recording.duration == pytest.approx(2 * SECONDS, abs=0.2)
+        assert recording.samples[-len(SOUND) :].std() == pytest.approx(SOUND.std(), rel=0.1)
+        assert recording.flags == ()
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_a_recording_may_be_followed_by_one_in_another_format(name):
+    recording = decode(saved(name) + saved("wav-16k") + saved(name))
+    assert recording.duration == pytest.approx(3 * SECONDS, abs=0.2)
+    assert recording.flags == ()
+
+
+def test_joined_recordings_may_count_time_differently():
+    data = save(SOUND, "mp4", "aac") + save(SOUND, "matroska", "aac")
+    assert decode(data).duration == pytest.approx(2 * SECONDS, abs=0.2)
+
+
+@pytest.mark.parametrize(("header", "speech", "noise"), [(b"#!AMR\n", 32, b"\x44"), (b"#!AMR-WB\n", 61, b"\x4c")])
+def test_amr_with_silence_suppression_keeps_its_pauses(header, speech, noise):
+    talk = (b"\x3c" if speech == 32 else b"\x44").ljust(speech, b"\0") * 25
+    pause = (noise + bytes(5) + b"\x7c" * 9) * 5
+    recording = decode(header + talk + pause + talk)
+    assert (recording.duration, recording.gaps, recording.flags) == (2, (), ())
 
 
 def test_a_speaker_on_each_side_keeps_both():
@@ -142,92 +138,6 @@ def test_hiss_and_offset_on_the_dead_side_are_left_out():
     hiss = np.random.default_rng(1).normal(0.3, 0.01, len(SOUND))
     samples = decode(wav(np.column_stack((hiss, SOUND)).astype("<f4").tobytes(), channels=2, floats=True)).samples
     assert np.array_equal(samples, SOUND)
-
-
-@pytest.mark.parametrize("name", [name for name in FORMATS if name != "wav-streamed"])
-@pytest.mark.parametrize("kept", [0.31, 0.62, 0.93])
-def test_a_truncated_file_is_damaged(name, kept):
-    assert refusal(saved(name)[: int(len(saved(name)) * kept)]).code == "damaged_audio"
-
-
-@pytest.mark.parametrize("name", [name for name in FORMATS if not name.startswith(UNCHECKED_SAMPLES)])
-@pytest.mark.parametrize("damage", ["removed", "zeroed", "random"])
-def test_a_lost_stretch_is_damage(name, damage):
-    data = saved(name)
-    start, size = len(data) // 2, len(data) // 7
-    filling = {"removed": b"", "zeroed": bytes(size), "random": random.Random(0).randbytes(size)}[damage]
-    assert refusal(data[:start] + filling + data[start + size :]).code == "damaged_audio"
-
-
-def offsets(data, marker):
-    return [at for at in range(len(data)) if data.startswith(marker, at)]
-
-
-def test_a_whole_fragment_that_never_arrived():
-    data = saved("mp4-safari")
-    fragments = [at - 4 for at in offsets(data, b"moof")]
-    assert "1.0 s of its sound is missing" in refusal(data[: fragments[1]] + data[fragments[2] :]).message
-
-
-def test_a_whole_ogg_page_that_never_arrived():
-    data = saved("ogg")
-    pages = offsets(data, b"OggS")
-    assert refusal(data[: pages[3]] + data[pages[4] :]).code == "damaged_audio"
-
-
-def test_a_bad_block_near_the_end_of_a_webm():
-    data = bytearray(saved("webm-browser"))
-    with av.open(io.BytesIO(data)) as file:
-        block = [packet.pos for packet in file.demux() if packet.size][-30]
-    data[block] = 0x87  # A track that does not exist: FFmpeg skips to the next cluster, and there is none.
-    assert refusal(bytes(data)).code == "damaged_audio"
-
-
-def test_an_mp3_may_open_inside_a_frame_but_not_with_a_corrupt_stretch():
-    data = saved("mp3-streamed")
-    assert decode(data[1000:]).duration > SECONDS - 0.3
-    assert refusal(b"x" * 2000 + data[2000:]).code == "damaged_audio"
-
-
-def test_amr():
-    data = b"#!AMR\n" + (b"\x3c" + bytes(31)) * 100
-    assert decode(data).duration == 2
-    assert refusal(data[:-9]).code == "damaged_audio"
-
-
-def test_a_file_of_endless_tiny_pieces_is_not_walked_to_its_end(monkeypatch):
-    monkeypatch.setattr("prosody_core.audio.containers._MOST_PIECES", 1000)
-    assert "too many pieces" in refusal((b"\x1a\x45\xdf\xa3\x80" + b"\xec\x80" * 600) * 2).message
-
-
-def test_one_wrong_bit_in_an_ogg():
-    data = bytearray(saved("ogg"))
-    data[-20] ^= 1
-    assert refusal(bytes(data)).code == "damaged_audio"
-
-
-def test_an_ogg_that_was_never_closed_is_flagged():
-    data = saved("ogg")
-    assert [flag.code for flag in decode(data[: offsets(data, b"OggS")[-1]]).flags] == ["unfinished_file"]
-
-
-@pytest.mark.parametrize("name", ["mp3", "flac"])
-def test_a_cut_between_frames_falls_short_of_the_stated_length(name, tmp_path):
-    (tmp_path / name).write_bytes(saved(name))
-    with av.open(str(tmp_path / name)) as file:
-        starts = [packet.pos for packet in file.demux() if packet.size]
-    assert "cut off" in refusal(saved(name)[: starts[len(starts) // 2]]).message
-
-
-@pytest.mark.parametrize("name", FORMATS)
-def test_a_scrambled_header_is_decoded_or_refused_but_never_an_error_of_ours(name):
-    chance = random.Random(name)
-    for _ in range(8):
-        data = bytearray(saved(name))
-        for _ in range(3):
-            data[chance.randrange(4, 200)] = chance.randrange(256)
-        with suppress(UnscorableError):
-            assert np.isfinite(decode(bytes(data)).samples).all()
 
 
 def test_a_few_invalid_floats_are_silenced_and_many_are_damage():

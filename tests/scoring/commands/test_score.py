@@ -45,7 +45,7 @@ def copies(source, folder, *names):
 
 def test_json_lines_come_in_order_past_bad_files(run, tmp_path, sample_path, sample_measurement):
     folder = copies(sample_path, tmp_path / "in", "a.wav")
-    (folder / "b.ogg").write_bytes(sample_path.read_bytes()[:9001])
+    (folder / "b.ogg").write_bytes(sample_path.read_bytes()[:900])
     done = run("score", "--json", "--jobs", 2, tmp_path / "missing.wav", folder)
 
     missing, good, cut = lines(done)
