@@ -14,6 +14,7 @@ from api.problems import MEDIA_TYPE
 from api.serializers import outputs
 from api.serializers.fields import Name, Strict
 from scoring.records.describe import Message
+from scoring.records.describe_sittings import SittingMessage
 
 _PROBLEMS = {
     400: "The request is invalid",
@@ -62,6 +63,16 @@ WEBHOOK = OpenApiWebhook(
         summary="A response's result has changed",
         description="Posted to each of the platform's endpoints, and signed as Standard Webhooks specifies.",
         request=Message,
+        responses={"2XX": OpenApiResponse(description="Any other answer is retried")},
+    ),
+)
+SITTING_WEBHOOK = OpenApiWebhook(
+    "sitting-changed",
+    extend_schema(
+        operation_id="receive_sitting_webhook",
+        summary="A sitting is finalised, or an override has changed its result since",
+        description="Sent and signed as for a response. Of two messages about one sitting, keep the higher `revision`.",
+        request=SittingMessage,
         responses={"2XX": OpenApiResponse(description="Any other answer is retried")},
     ),
 )

@@ -3,7 +3,7 @@ from django.views.generic import RedirectView
 from drf_spectacular.views import SpectacularSwaggerView
 
 from api import problems, schema
-from api.views import downloads, ratings, responses, takers, webhooks
+from api.views import downloads, ratings, responses, sittings, takers, webhooks
 
 version_1 = [
     path("responses/", responses.Responses.as_view()),
@@ -14,9 +14,14 @@ version_1 = [
     path("responses/<uuid:id>/textgrid/", downloads.TextGrid.as_view()),
     path("exports/responses.csv", downloads.CsvExport.as_view()),
     path("exports/responses.jsonl", downloads.JsonLinesExport.as_view()),
+    path("exports/sittings.csv", sittings.SittingsCsv.as_view()),
+    path("exports/sittings.jsonl", sittings.SittingsJsonLines.as_view()),
     path("test-takers/", takers.TestTakers.as_view()),
     path("test-takers/<path:id>/", takers.OneTestTaker.as_view()),
-    path("sittings/finalise/", takers.FinaliseSitting.as_view()),
+    path("sittings/", sittings.Sittings.as_view()),
+    path("sittings/finalise/", sittings.FinaliseSitting.as_view()),
+    path("sittings/<int:id>/", sittings.OneSitting.as_view()),
+    path("levels/", sittings.ActiveLevels.as_view()),
     path("webhooks/", webhooks.Webhooks.as_view()),
     path("webhooks/<uuid:id>/", webhooks.OneWebhook.as_view()),
     path("webhooks/<uuid:id>/replay/", webhooks.ReplayUndelivered.as_view()),

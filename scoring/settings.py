@@ -161,7 +161,7 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
     "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
-    "WEBHOOKS": ["api.schema.WEBHOOK"],
+    "WEBHOOKS": ["api.schema.WEBHOOK", "api.schema.SITTING_WEBHOOK"],
     "POSTPROCESSING_HOOKS": ["api.schema.add_webhook_components"],
 }
 

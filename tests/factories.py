@@ -7,6 +7,7 @@ import numpy as np
 from django.core.files.base import ContentFile
 
 from prosody_core.analysis.types import Analysis, Contour, Pause, Phone, Syllable, Word
+from prosody_core.errors import Notice
 from prosody_core.features.types import Features
 from prosody_core.model.scores import DEFAULT_SCALE, SUBSCORES, Contribution, Scores
 from prosody_core.result import Measurement, Result
@@ -67,6 +68,14 @@ def make_response(platform, delivery=7.0, *, verdict=None, measurement=None, sca
     response = queue_response(platform, **fields)
     verdict = verdict or make_scores(delivery, scale=scale)
     results.complete(response.job, Result(measurement or make_measurement(), verdict), scale)
+    response.refresh_from_db()
+    return response
+
+
+def make_failure(platform, **fields):
+    """A response on which the service has given up."""
+    response = queue_response(platform, **fields)
+    results.fail(response.job, Notice("analysis_error", "The analysis went wrong."))
     response.refresh_from_db()
     return response
 

@@ -102,11 +102,6 @@ class DeliveryQuery(PageQuery):
     state = serializers.ChoiceField(WebhookDelivery.State.values, required=False)
 
 
-class Finalise(Strict):
-    test_taker = Name()
-    sitting = Name(default="", allow_blank=True, allow_null=True, help_text="Leave it out for the unnamed sitting.")
-
-
 class NewRating(Strict):
     rater = Name(max_length=150, help_text="Your own name for the rater. A second rating replaces their first.")
     delivery = Number()

@@ -18,7 +18,7 @@ from rest_framework.serializers import (
 )
 
 from scoring.models import Event, Rating, WebhookDelivery, WebhookEndpoint
-from scoring.records.describe import Level, Output, Scores, Timestamp, pair
+from scoring.records.describe import Output, Scores, Timestamp, pair
 
 
 @cache
@@ -40,38 +40,6 @@ class Problem(Output):
 
     def get_fields(self) -> dict:
         return super().get_fields() | {"errors": DictField(child=ListField(child=CharField()), required=False)}
-
-
-class Combination(Output):
-    scores = Scores()
-    scale = pair("The lowest and highest possible score.")
-    level = Level()
-    responses = IntegerField()
-
-
-class Combined(Output):
-    scores = Scores(allow_null=True, help_text="Null if nothing is scored, or if the scores are on several scales.")
-    scale = pair("The lowest and highest possible score.", allow_null=True)
-    level = Level(allow_null=True)
-
-
-class Sitting(Combined):
-    sitting = CharField(allow_null=True)
-    by_scale = Combination(many=True)
-    responses = DictField(child=IntegerField(), help_text="How many there are of each status.")
-    created_at = Timestamp()
-    finalised_at = Timestamp(allow_null=True)
-
-
-class TestTakerSummary(Output):
-    id = CharField()
-    created_at = Timestamp()
-
-
-class TestTaker(TestTakerSummary, Combined):
-    """The scores are those of the first of `sittings`: the one with the newest response."""
-
-    sittings = Sitting(many=True)
 
 
 class StoredRating(Scores):
@@ -109,7 +77,8 @@ class Attempt(Output):
 class Delivery(Output):
     id = UUIDField(help_text="The message's `webhook-id`.")
     event = ChoiceField(Event.values)
-    response = UUIDField(source="response_id")
+    response = UUIDField(source="response_id", allow_null=True)
+    sitting = IntegerField(source="sitting_id", allow_null=True)
     state = ChoiceField(WebhookDelivery.State.values)
     attempts = Attempt(many=True)
     next_attempt_at = Timestamp(allow_null=True)

@@ -6,8 +6,8 @@ from datetime import datetime
 from itertools import pairwise
 
 from prosody_core.model.scores import Scale
-from scoring.models import SCORE_NAMES, Response, Sitting
-from scoring.records.sittings import Combined
+from scoring.models import SCORE_NAMES
+from scoring.records.sitting_assembly import AssembledSitting
 
 MOST_POINTS = 60
 MOST_LABELS = 8
@@ -50,15 +50,19 @@ class Chart:
         return points[:: -(-len(points) // MOST_LABELS)]
 
 
-def progress_charts(sittings: list[tuple[Sitting, list[Combined]]], responses: list[Response]) -> list[Chart]:
-    """A chart for each scale: by sitting or, with only one, by response. Give both oldest first."""
+def progress_charts(sittings: list[AssembledSitting]) -> list[Chart]:
+    """A chart for each scale: by sitting or, with only one, by response. Give the oldest first."""
     if len(sittings) > 1:
         unit = "sitting"
-        moments = [Moment(one.created_at, one.name, each.values, each.scale) for one, all_ in sittings for each in all_]
+        moments = [
+            Moment(one.record.created_at, one.record.name, figures.scores, figures.scale)
+            for one in sittings
+            for figures in one.result.by_scale
+        ]
     else:
         unit = "response"
-        scored = [(one, one.current_score) for one in responses if one.current_score][-MOST_POINTS:]
-        moments = [Moment(one.created_at, one.item, score.values, score.scale) for one, score in scored]
+        scored = [(one, one.current_score) for only in sittings for one in only.responses if one.current_score]
+        moments = [Moment(one.created_at, one.item, score.values, score.scale) for one, score in scored[-MOST_POINTS:]]
     by_scale = defaultdict(list)
     for moment in moments:
         by_scale[moment.scale.low, moment.scale.high].append(moment)

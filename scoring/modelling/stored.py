@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 from prosody_core.errors import IncompatibleFeaturesError, InputError, Notice
 from prosody_core.model.scores import Scale, Scores
 from scoring.models import Platform, StoredModel
+from scoring.models.scores import scale_of
 
 if TYPE_CHECKING:
     from prosody_core.model.model import Model
@@ -13,12 +14,12 @@ NO_FEATURES = Notice("no_features", "No features are stored that this model can 
 
 
 def load_model(platform: Platform, stored: StoredModel | None) -> "Model":
-    """One of the platform's models; None is the default."""
+    """One of the platform's models, with the platform's own cuts; None is the default."""
     from prosody_core.model.model import default_model
 
     if stored and stored.platform_id != platform.pk:
         raise InputError("That model belongs to another platform.")
-    return stored.load() if stored else default_model()
+    return platform.with_own_cuts(stored.load() if stored else default_model())
 
 
 def score_stored(data: bytes | None, model: "Model", *, min_speech_seconds: float | None = None) -> Scores | Notice:
@@ -37,5 +38,4 @@ def score_stored(data: bytes | None, model: "Model", *, min_speech_seconds: floa
 
 def stored_scale(row: Any) -> Scale:
     """The current score's scale, from a row with `scale_low`, `scale_high` and `current_score__bands`."""
-    bands = row.current_score__bands
-    return Scale(row.scale_low, row.scale_high, tuple(bands["cuts"]), tuple(bands["levels"]))
+    return scale_of(row.scale_low, row.scale_high, row.current_score__bands)

@@ -3,14 +3,17 @@
 from scoring.models.jobs import Job, UnwantedAudio
 from scoring.models.logins import LoginAttempt
 from scoring.models.platforms import ApiKey, InstalledClassifier, Platform, StoredModel
-from scoring.models.responses import Response, Sitting, Status, StoredAnalysis, StoredFeatures, TestTaker
+from scoring.models.responses import FinalResult, Response, Sitting, Status, StoredAnalysis, StoredFeatures, TestTaker
 from scoring.models.scores import SCORE_NAMES, Rating, Score
-from scoring.models.webhooks import Event, WebhookDelivery, WebhookEndpoint
+from scoring.models.webhooks import RESPONSE_EVENTS, SITTING_EVENTS, Event, WebhookDelivery, WebhookEndpoint
 
 __all__ = [
+    "RESPONSE_EVENTS",
     "SCORE_NAMES",
+    "SITTING_EVENTS",
     "ApiKey",
     "Event",
+    "FinalResult",
     "InstalledClassifier",
     "Job",
     "LoginAttempt",

@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+from dataclasses import replace
 from datetime import timedelta
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -10,6 +11,9 @@ from django.core.exceptions import ValidationError
 from django.core.validators import MinValueValidator
 from django.db import models
 from django.utils import timezone
+
+from prosody_core.model.scores import Scale
+from scoring.models.levels import Levels, edited_levels
 
 if TYPE_CHECKING:
     from prosody_core.model.model import Model
@@ -40,6 +44,10 @@ class Platform(models.Model):
         default=False,
         help_text="Article 5(1)(f) of the EU AI Act prohibits inferring emotions in education and at work.",
     )
+    level_edits = models.JSONField(default=dict, editable=False)
+    """For each scale whose levels it has edited, their names, descriptors and cuts."""
+    levels_changed_at = models.DateTimeField(null=True, editable=False)
+    """When it last changed a name or a cut. Earlier scores are out of date."""
     last_served_at = models.DateTimeField(default=timezone.now, editable=False)
     """When a worker last took one of its jobs: platforms take turns."""
     created_at = models.DateTimeField(default=timezone.now, editable=False)
@@ -56,9 +64,18 @@ class Platform(models.Model):
 
     def load_model(self) -> "Model":
         """The model that scores this platform's responses."""
+        return self.with_own_cuts(self.load_unedited_model())
+
+    def load_unedited_model(self) -> "Model":
         from prosody_core.model.model import default_model
 
         return self.active_model.load() if self.active_model else default_model()
+
+    def with_own_cuts(self, model: "Model") -> "Model":
+        return replace(model, scale=self.levels_of(model.scale).scale) if self.level_edits else model
+
+    def levels_of(self, scale: Scale) -> Levels:
+        return edited_levels(scale, self.level_edits)
 
 
 class ApiKey(models.Model):

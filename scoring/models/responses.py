@@ -45,9 +45,24 @@ class Sitting(QuickToLoad, models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["test_taker", "name"], name="one_sitting_per_name")]
+        indexes = [models.Index(fields=["name", "id"], name="sitting_by_name")]
 
     def __str__(self) -> str:
         return f"Sitting {self.pk}"
+
+
+class FinalResult(models.Model):
+    """A finalised sitting's result. It is kept apart, as lists of responses join their sittings but never need it."""
+
+    sitting = models.OneToOneField(Sitting, models.CASCADE, primary_key=True, related_name="final")
+    data = models.JSONField()
+    """A `SittingResult`, whole, so that nothing which happens to a response moves it."""
+    revision = models.PositiveIntegerField(default=1)
+    """Each override that changes it adds one."""
+    changed_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"Result of sitting {self.pk}"
 
 
 class Status(models.TextChoices):

@@ -14,6 +14,11 @@ from scoring.models.responses import Response
 SCORE_NAMES = ("delivery", *SUBSCORES)
 
 
+def scale_of(low: float, high: float, bands: dict[str, Any]) -> Scale:
+    """From a score's columns."""
+    return Scale(low, high, **{name: tuple(values) for name, values in bands.items()})
+
+
 class Marks(models.Model):
     """Delivery and the subscores, on one scale."""
 
@@ -63,8 +68,10 @@ class Score(QuickToLoad, Marks):
     kind = models.CharField(max_length=8, choices=Kind, default=Kind.MACHINE)
     model = models.CharField(max_length=100, blank=True)
     bands = models.JSONField()
-    """The scale's `cuts` and `levels`."""
+    """The scale's `cuts`, `levels` and any `names`."""
     level = models.FloatField()
+    level_name = models.CharField(max_length=50, null=True)
+    """What the platform called the level at the time. None for a score from before levels had names."""
     completeness = models.FloatField(null=True)
     """The share of the task that was done. None where a reviewer scored a response that the machine did not."""
     credit = models.FloatField()
@@ -90,7 +97,7 @@ class Score(QuickToLoad, Marks):
 
     @property
     def scale(self) -> Scale:
-        return Scale(self.scale_low, self.scale_high, tuple(self.bands["cuts"]), tuple(self.bands["levels"]))
+        return scale_of(self.scale_low, self.scale_high, self.bands)
 
     @property
     def is_current(self) -> bool:

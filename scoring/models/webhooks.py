@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from scoring.models.ids import ordered_id
 from scoring.models.platforms import Platform
-from scoring.models.responses import Response
+from scoring.models.responses import Response, Sitting
 from scoring.webhooks.destinations import validate_url
 
 
@@ -19,6 +19,12 @@ class Event(models.TextChoices):
     FAILED = "response.failed"
     RESCORED = "response.rescored"
     REVIEWED = "response.reviewed"
+    SITTING_FINALISED = "sitting.finalised", "Sitting finalised"
+    SITTING_CHANGED = "sitting.changed", "Sitting changed"
+
+
+SITTING_EVENTS = (Event.SITTING_FINALISED, Event.SITTING_CHANGED)
+RESPONSE_EVENTS = tuple(event for event in Event if event not in SITTING_EVENTS)
 
 
 def new_secret() -> str:
@@ -47,7 +53,9 @@ class WebhookDelivery(models.Model):
 
     id = models.UUIDField(primary_key=True, default=ordered_id, editable=False)
     endpoint = models.ForeignKey(WebhookEndpoint, models.CASCADE, related_name="deliveries", db_index=False)
-    response = models.ForeignKey(Response, models.CASCADE, related_name="deliveries")
+    # A message is about one or the other, and is erased with it.
+    response = models.ForeignKey(Response, models.CASCADE, null=True, related_name="deliveries")
+    sitting = models.ForeignKey(Sitting, models.CASCADE, null=True, related_name="deliveries")
     event = models.CharField(max_length=20, choices=Event)
     payload = models.TextField()
     state = models.CharField(max_length=9, choices=State, default=State.PENDING)

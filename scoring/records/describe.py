@@ -19,7 +19,7 @@ from rest_framework.serializers import (
     UUIDField,
 )
 
-from scoring.models import SCORE_NAMES, Event, Response, Status
+from scoring.models import RESPONSE_EVENTS, SCORE_NAMES, Response, Status
 
 SUMMARY_RELATIONS = ("test_taker", "sitting", "current_score")
 RESULT_RELATIONS = (*SUMMARY_RELATIONS, "stored_analysis", "stored_features")
@@ -134,6 +134,7 @@ class Scored(Output):
     credit = FloatField(allow_null=True, help_text="What the answer is worth in a sitting: `delivery`, if complete.")
     scale = pair("The lowest and highest possible score.", source="ends", allow_null=True)
     level = Level(allow_null=True, help_text="The band that `delivery` falls in.")
+    level_name = CharField(allow_null=True, help_text="What the platform called that level when the score was given.")
     interval = pair("Holds the raters' median `delivery` 90% of the time.", allow_null=True)
     override = Override(allow_null=True)
 
@@ -175,7 +176,7 @@ class Summary(Output):
 class Message(Output):
     """The body of a webhook about a response."""
 
-    type = ChoiceField(Event.values)
+    type = ChoiceField([event.value for event in RESPONSE_EVENTS])
     timestamp = Timestamp(source="response.updated_at")
 
     def get_fields(self) -> dict[str, Field]:

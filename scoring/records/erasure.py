@@ -14,6 +14,7 @@ from django.utils import timezone
 
 from scoring.models import Platform, Response, Sitting, TestTaker, UnwantedAudio
 from scoring.records.locks import lock_responses, lock_test_takers
+from scoring.records.sittings import detach_from_result
 
 logger = logging.getLogger(__name__)
 
@@ -29,11 +30,12 @@ def erase_test_taker(test_taker: TestTaker) -> None:
 
 @transaction.atomic
 def erase_response(response: Response) -> None:
-    """A sitting or test-taker left with no response goes too, as its name is all that it holds."""
+    """A sitting or test-taker left with no response goes too, unless it holds a finalised result."""
     lock_responses([response.pk])
+    detach_from_result(response)
     _erase(Response.objects.filter(pk=response.pk))
-    Sitting.objects.filter(pk=response.sitting_id, responses=None).delete()
-    TestTaker.objects.filter(pk=response.test_taker_id, responses=None).delete()
+    Sitting.objects.filter(pk=response.sitting_id, responses=None, finalised_at=None).delete()
+    TestTaker.objects.filter(pk=response.test_taker_id, sittings=None).delete()
 
 
 def _erase(responses: QuerySet[Response]) -> None:

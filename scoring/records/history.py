@@ -13,10 +13,11 @@ from django.utils import timezone
 
 from prosody_core.model.scores import Scale, Scores
 from prosody_core.result import describe_scores
-from scoring.models import SCORE_NAMES, Event, Response, Score, Status
+from scoring.models import SCORE_NAMES, Event, Platform, Response, Score, Status
 from scoring.records.errors import ConflictError
 from scoring.records.locks import lock_responses
 from scoring.records.outbox import announce
+from scoring.records.sittings import follow_override, scale_for_override
 
 
 @transaction.atomic
@@ -27,9 +28,12 @@ def append_scores(scores: Mapping[UUID, Scores], scale: Scale) -> set[UUID]:
     finalised, and only record it, or have been erased.
     """
     lock_responses(scores)
-    rows = Response.objects.filter(pk__in=scores).values_list("pk", "status", "overridden", "sitting__finalised_at")
-    Score.objects.bulk_create(_machine_score(pk, scores[pk], scale) for pk, *_ in rows)
-    movable = {pk: status for pk, status, overridden, finalised_at in rows if not overridden and not finalised_at}
+    responses = Response.objects.filter(pk__in=scores)
+    rows = responses.values_list("pk", "platform", "status", "overridden", "sitting__finalised_at")
+    platforms = Platform.objects.only("level_edits").in_bulk({platform for _, platform, *_ in rows})
+    names = {pk: dict(zip(scale.levels, each.levels_of(scale).names, strict=True)) for pk, each in platforms.items()}
+    Score.objects.bulk_create(_machine_score(pk, scores[pk], scale, names[platform]) for pk, platform, *_ in rows)
+    movable = {pk: status for pk, _, status, overridden, finalised_at in rows if not overridden and not finalised_at}
     first = {pk for pk, status in movable.items() if status != Status.SCORED}
 
     machine = {"machine_score": _newest("pk"), "machine_model": _newest("model")}
@@ -52,7 +56,7 @@ def append_score(response: Response, scores: Scores, scale: Scale) -> bool:
 def override(response: Response, values: Mapping[str, float | None], *, author: str, reason: str) -> Score:
     """Make a reviewer's scores current, for good, even in a finalised sitting or for an unscorable response.
 
-    They are on the scale of the current score, or else of the platform's model. A score left out of `values` keeps
+    They are on the scale that `scale_for_override` gives. A score left out of `values` keeps
     its current value. A reviewer's delivery is the answer's credit, however incomplete the answer was.
     Raises `ValidationError` for a value off the scale or a missing reason.
     """
@@ -63,7 +67,7 @@ def override(response: Response, values: Mapping[str, float | None], *, author: 
     if not reason.strip():
         raise ValidationError({"reason": "An override needs a reason."})
     current = response.current_score
-    scale = current.scale if current else response.platform.load_model().scale
+    scale = scale_for_override(response)
     marks = {**(current.values if current else {}), **values}
     score = Score(
         response=response, kind=Score.Kind.OVERRIDE, author=author, reason=reason.strip(), **marks, **_columns(scale)
@@ -72,21 +76,24 @@ def override(response: Response, values: Mapping[str, float | None], *, author: 
         raise ValidationError({"delivery": "An override needs a delivery score."})
     score.clean()
     score.level = scale.level(score.delivery)
+    score.level_name = response.platform.levels_of(scale).numbered(score.level).name
     score.completeness = current.completeness if current else None
     score.credit = current.credit if current and "delivery" not in values else score.delivery
     score.flags = current.flags if current else []
     score.save()
     _make_newest_current([response.pk], overridden=True)
     announce(Event.REVIEWED, [response.pk])
+    follow_override(response)
     response.refresh_from_db()
     return score
 
 
-def _machine_score(response_id: UUID, scores: Scores, scale: Scale) -> Score:
+def _machine_score(response_id: UUID, scores: Scores, scale: Scale, level_names: Mapping[float, str]) -> Score:
     return Score(
         response_id=response_id,
         model=scores.model,
         level=scores.level,
+        level_name=level_names.get(scores.level),
         completeness=scores.completeness,
         credit=scores.credit,
         interval_low=scores.interval[0],
@@ -99,7 +106,8 @@ def _machine_score(response_id: UUID, scores: Scores, scale: Scale) -> Score:
 
 
 def _columns(scale: Scale) -> dict[str, Any]:
-    return {"scale_low": scale.low, "scale_high": scale.high, "bands": {"cuts": scale.cuts, "levels": scale.levels}}
+    bands = {"cuts": scale.cuts, "levels": scale.levels} | ({"names": scale.names} if scale.names else {})
+    return {"scale_low": scale.low, "scale_high": scale.high, "bands": bands}
 
 
 def _newest(column: str) -> Subquery:

@@ -9,6 +9,8 @@ from django.utils import timezone
 
 from scoring.models import Event, Response, WebhookDelivery, WebhookEndpoint
 from scoring.records.describe import Message, for_summary
+from scoring.records.describe_sittings import SittingMessage
+from scoring.records.sitting_assembly import AssembledSitting
 from scoring.runtime.broker import wake
 
 
@@ -26,6 +28,14 @@ def announce(event: Event, response_ids: Collection[UUID]) -> None:
     )
     for endpoint in endpoints:
         wake_sender(endpoint.pk)
+
+
+def announce_sitting(event: Event, sitting: AssembledSitting) -> None:
+    payload = json.dumps(SittingMessage.of({"type": event, "sitting": sitting}))
+    for endpoint in WebhookEndpoint.objects.filter(platform=sitting.record.test_taker.platform_id):
+        if not endpoint.events or event in endpoint.events:
+            endpoint.deliveries.create(sitting=sitting.record, event=event, payload=payload)
+            wake_sender(endpoint.pk)
 
 
 def _payload(event: Event, response: Response) -> str:

@@ -15,7 +15,7 @@ OPERATIONS = [
     (method, str(route.pattern))
     for route in version_1
     for method in ("get", "post", "put", "patch", "delete")
-    if hasattr(route.callback.view_class, method)
+    if hasattr(route.callback.view_class, method) and str(route.pattern) != "levels/"  # These name no record.
 ]
 BODIES = {
     "responses/<uuid:id>/ratings/": {"rater": "r", "delivery": 5},
@@ -39,9 +39,8 @@ def test_every_route_shows_a_platform_only_its_own(api, platform, other_platform
     endpoint = platform.webhooks.create(url="https://platform.example/private-hook")
     response = make_response(platform, test_taker="private-person")
     make_rating(response)
-    record = {"responses": response.pk, "webhooks": endpoint.pk, "test-takers": "private-person"}.get(
-        route.split("/")[0]
-    )
+    records = {"responses": response.pk, "sittings": response.sitting_id, "webhooks": endpoint.pk}
+    record = records.get(route.split("/")[0], "private-person")
     url = "/api/v1/" + re.sub(r"<\w+:id>", str(record), route)
     url = url.replace("<uuid:delivery_id>", str(WebhookDelivery.objects.get().pk))
 

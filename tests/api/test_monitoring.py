@@ -64,14 +64,14 @@ def test_metrics_are_not_public(client, db, settings):
 def test_logs_have_request_ids_and_nothing_personal(api, api_key, upload, log, monkeypatch):
     person, words = "zelda@example.com", "my secret words"
 
-    def choke(responses):
+    def choke(*_):
         raise KeyError(person, words)
 
     upload(test_taker=person, transcript=words, headers={"X-Request-ID": "request-1"})
     api.get(f"/api/v1/responses/?test_taker={person}")
     api.get(f"/api/v1/test-takers/{person}x/")
     api.get(f"/elsewhere/{person}/")
-    monkeypatch.setattr("api.views.takers._describe_sittings", choke)
+    monkeypatch.setattr("api.views.takers.assemble", choke)
     failure = api.get(f"/api/v1/test-takers/{person}/")
 
     assert (failure.status_code, failure.json()["request_id"]) == (500, failure["X-Request-ID"])

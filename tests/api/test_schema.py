@@ -14,6 +14,7 @@ from prosody_core.errors import Notice
 from prosody_core.result import Measurement
 from scoring.models import WebhookDelivery
 from scoring.records import history
+from scoring.records.sittings import finalise
 from tests.factories import make_rating, make_response, queue_response
 
 CONFIG = """
@@ -21,12 +22,16 @@ suppress-health-check = ["all"]
 
 # JSON Schema cannot say that a file is audio, a URL public or a rating on its scale, so valid data may be refused.
 [[operations]]
-include-operation-id = ["upload_response", "add_webhook", "rate_response"]
+include-operation-id = ["upload_response", "add_webhook", "rate_response", "edit_levels", "finalise_sitting"]
 checks.positive_data_acceptance.expected-statuses = ["2xx", "400", "401", "404", "409", "415"]
 
 [[operations]]
 include-path-regex = "responses/.id./."
 parameters = {{ id = "{response}" }}
+
+[[operations]]
+include-path-regex = "sittings/.id./."
+parameters = {{ id = "{sitting}" }}
 
 [[operations]]
 include-path-regex = "webhooks/.id./."
@@ -57,10 +62,12 @@ def records(platform):
     make_rating(scored)
     damaged = Notice("damaged_audio", "Damaged.")
     unscorable = make_response(platform, verdict=damaged, measurement=Measurement(refusal=damaged))
+    finalised = finalise(make_response(platform, sitting="june", item="q1").sitting, {"q1": 1, "q2": 1})
     WebhookDelivery.objects.update(attempts=[{"at": "2027-01-01T00:00:00Z", "status": 500, "error": None}])
     return {
         "responses": [scored, overridden, unscorable, queue_response(platform, test_taker="ben")],
         "test-takers": ["ana", "ben"],
+        "sittings": [scored.sitting_id, finalised.record.pk],
         "webhooks": [endpoint.pk],
     }
 
@@ -89,7 +96,7 @@ def test_real_answers_match_the_schema_field_for_field(schema, records, api_key)
 
 def test_schemathesis_finds_nothing(live_server, records, api_key, tmp_path):
     (tmp_path / "schemathesis.toml").write_text(
-        CONFIG.format(response=records["responses"][0], webhook=records["webhooks"][0])
+        CONFIG.format(response=records["responses"][0], sitting=records["sittings"][1], webhook=records["webhooks"][0])
     )
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{live_server.url}/api/schema/"]
     options = [

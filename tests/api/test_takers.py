@@ -5,21 +5,17 @@ import pytest
 from prosody_core.errors import Notice
 from prosody_core.model.scores import Scale
 from scoring.models import SCORE_NAMES
-from tests.factories import make_measurement, make_response, make_scores, queue_response
+from tests.factories import make_response, queue_response
 
 
-def finalise(api, **body):
-    return api.post("/api/v1/sittings/finalise/", {"test_taker": "ana"} | body, "application/json")
-
-
-def test_responses_combine_by_seconds_of_speech(api, platform):
+def test_a_test_takers_figures_are_those_of_their_latest_sitting(api, platform):
+    make_response(platform, 8.0, sitting="june")
     make_response(platform, 1.0, sitting="may")
-    make_response(platform, sitting="june", verdict=make_scores(8.0), measurement=make_measurement(speech_seconds=30))
-    make_response(platform, sitting="june", verdict=make_scores(4.0, rhythm=None))  # 10 s
-    make_response(platform, sitting="june", verdict=Notice("no_speech", "Nothing."))
+    make_response(platform, 4.0, sitting="june")
+    make_response(platform, sitting="june", verdict=Notice("silent", "Nothing."))
     queue_response(platform, sitting="june")
     found = api.get("/api/v1/test-takers/ana/").json()
-    assert (found["scores"], found["level"]) == (dict.fromkeys(SCORE_NAMES, 7) | {"rhythm": 8}, 4)
+    assert (found["scores"], found["level"], found["level_name"]) == (dict.fromkeys(SCORE_NAMES, 4), 2, "Emerging")
     june, may = found["sittings"]
     assert june["responses"] == {"queued": 1, "processing": 0, "scored": 2, "unscorable": 1, "failed": 0}
     assert (may["sitting"], may["scores"]["delivery"]) == ("may", 1)
@@ -53,14 +49,3 @@ def test_any_id_can_be_read_and_erased(api, upload, name):
     assert api.get(url).json()["id"] == name
     assert (api.delete(url).status_code, api.get(url).status_code) == (204, 404)
     assert [row["id"] for row in api.get("/api/v1/test-takers/").json()["results"]] == ["ana"]
-
-
-def test_finalising(api, platform):
-    response = make_response(platform, 6.0, sitting="june")
-    queue_response(platform)
-    assert finalise(api).json()["code"] == "sitting_pending"
-    assert finalise(api, sitting="july").status_code == 404
-    first = finalise(api, sitting="june").json()
-    assert (first["scores"]["delivery"], bool(first["finalised_at"])) == (6, True)
-    assert finalise(api, sitting="june").json() == first
-    assert api.get(f"/api/v1/responses/{response}/").json()["finalised"]

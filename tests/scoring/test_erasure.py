@@ -8,6 +8,7 @@ from django.db import connection
 from django.utils import timezone
 
 from prosody_core.model.scores import DEFAULT_SCALE
+from prosody_core.result import Result
 from scoring.jobs import queue, results
 from scoring.models import Response, Score, TestTaker, UnwantedAudio
 from scoring.records import erasure, history
@@ -42,7 +43,7 @@ def test_erasing_a_response_keeps_its_neighbours(transactional_db, platform, sto
 def test_erasure_racing_a_worker_and_an_upload_leaves_no_stray(together, platform, stored_audio):
     for _ in range(8):
         erased = queue_response(platform)
-        finish = partial(results.complete, queue.claim(), make_measurement(), make_scores(), DEFAULT_SCALE)
+        finish = partial(results.complete, queue.claim(), Result(make_measurement(), make_scores()), DEFAULT_SCALE)
         together(finish, partial(erasure.erase_test_taker, erased.test_taker), partial(queue_response, platform))
         assert not Response.objects.filter(pk=erased.pk).exists()
         assert not Score.objects.exists()

@@ -57,7 +57,7 @@ def test_only_an_override_changes_a_finalised_sitting(platform, events):
     response = make_response(platform, 7.0)
     finalise(response.sitting)
     assert not rescore(response, 4.0)
-    assert (response.delivery, response.scores.count(), len(events())) == (7.0, 2, 1)
+    assert (response.delivery, response.scores.count(), len(events())) == (7.0, 2, 2)  # Scored, and finalised.
     history.override(response, {"delivery": 5.0}, author="kim", reason="Appeal upheld.")
     assert response.delivery == 5.0
 
@@ -99,7 +99,7 @@ def test_bulk_appending_takes_a_fixed_number_of_queries_and_passes_over_erased_r
 ):
     responses = [make_response(platform, test_taker=str(number)) for number in range(20)]
     erase_response(responses[0])
-    with django_assert_max_num_queries(10):
+    with django_assert_max_num_queries(11):
         moved = history.append_scores({response.pk: make_scores(3.0) for response in responses}, DEFAULT_SCALE)
     assert moved == {response.pk for response in responses[1:]}
     assert Score.objects.filter(delivery=3.0).count() == 19

@@ -19,9 +19,10 @@ _MENU = {
     "Results": [
         ("responses", "Responses", "response override erase_response"),
         ("test_takers", "Test-takers", "test_taker erase_test_taker"),
+        ("sittings", "Sittings", "sitting"),
     ],
     "Raters": [("review", "Review queue", "rate"), ("ratings", "Ratings", "")],
-    "Scoring": [("models", "Models", "evidence comparison"), ("runs", "Rescoring", "run")],
+    "Scoring": [("models", "Models", "evidence comparison"), ("levels", "Levels", ""), ("runs", "Rescoring", "run")],
     "Platform": [
         ("integration", "Keys and webhooks", "issue_key add_webhook deliveries"),
         ("team", "Team", "member_password"),

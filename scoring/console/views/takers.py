@@ -1,7 +1,6 @@
 """Test-takers and their progress."""
 
 import logging
-from collections import defaultdict
 
 from django.contrib import messages
 from django.db.models import Count, OuterRef, Subquery
@@ -12,9 +11,9 @@ from scoring.console.filters import Search
 from scoring.console.pages import go, newest_first, show
 from scoring.console.progress import progress_charts
 from scoring.console.views.responses import for_table
-from scoring.models import SCORE_NAMES, Response
+from scoring.models import Response
 from scoring.records.erasure import erase_test_taker
-from scoring.records.sittings import combine
+from scoring.records.sitting_assembly import assemble
 
 logger = logging.getLogger(__name__)
 
@@ -31,22 +30,15 @@ def index(request: PlatformRequest) -> HttpResponse:
 
 def detail(request: PlatformRequest, test_taker_id: int) -> HttpResponse:
     test_taker = request.platform.test_takers.get(pk=test_taker_id)
-    latest = list(test_taker.sittings.order_by("-pk")[:SITTINGS_SHOWN])
-    rows = Response.objects.filter(sitting__in=latest).select_related("current_score").order_by("pk")
-    marks = (f"current_score__{name}" for name in (*SCORE_NAMES, "scale_low", "scale_high", "bands"))
-    responses = list(rows.only("sitting", "item", "created_at", "speech_seconds", *marks))
-    by_sitting = defaultdict(list)
-    for response in responses:
-        by_sitting[response.sitting_id].append(response)
-    sittings = [(sitting, len(by_sitting[sitting.pk]), combine(by_sitting[sitting.pk])) for sitting in latest]
+    sittings = assemble(request.platform, test_taker.sittings.select_related("final").order_by("-pk")[:SITTINGS_SHOWN])
     return show(
         request,
         "test_taker",
         "Test-taker",
         test_taker=test_taker,
         sittings=sittings,
-        is_cut_short=len(latest) == SITTINGS_SHOWN,
-        charts=progress_charts([(sitting, combined) for sitting, _, combined in reversed(sittings)], responses),
+        is_cut_short=len(sittings) == SITTINGS_SHOWN,
+        charts=progress_charts(sittings[::-1]),
         page=newest_first(request, for_table(test_taker.responses.all())),
     )
 

@@ -30,6 +30,7 @@ def furnish(platform, sample_measurement):
         "platform_id": platform.pk,
         "response_id": response.pk,
         "test_taker_id": response.test_taker_id,
+        "sitting_id": response.sitting_id,
         "rating_id": make_rating(response, rater=f"rater-of-{platform.name}").pk,
         "model_id": platform.stored_models.create(name=model.name, data=model.to_json()).pk,
         "run_id": platform.runs.create(kind="rescore", status="done", author=f"author-of-{platform.name}").pk,

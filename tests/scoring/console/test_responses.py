@@ -189,10 +189,10 @@ def test_progress_is_by_sitting_and_never_joins_two_scales(platform, admin):
         found = admin.open("test_taker", platform.test_takers.get().pk).context["charts"]
         return [(chart.unit, [(point.value, point.y) for point in chart.lines["delivery"].points]) for chart in found]
 
-    make_response(platform, 4, sitting="May", measurement=make_measurement(speech_seconds=30))
-    make_response(platform, 8, sitting="May", measurement=make_measurement(speech_seconds=10))
+    make_response(platform, 4, sitting="May")
+    make_response(platform, 8, sitting="May")
     assert charts() == [("response", [(4, 60), (8, 20)])]
     make_response(platform, 7, sitting="June")
     make_response(platform, 4, sitting="July", scale=FOUR_POINTS)
     queue_response(platform, sitting="August")
-    assert charts() == [("sitting", [(5, 50), (7, 30)]), ("sitting", [(4, 0)])]
+    assert charts() == [("sitting", [(6, 40), (7, 30)]), ("sitting", [(4, 0)])]
