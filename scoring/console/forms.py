@@ -1,5 +1,6 @@
 """The forms that change something."""
 
+from dataclasses import asdict
 from typing import Any
 
 from django import forms
@@ -10,6 +11,7 @@ from prosody_core.audio.formats import HEADER_BYTES, MAX_BYTES, check_header, ch
 from prosody_core.errors import InputError, UnscorableError
 from prosody_core.ratings.rated import RatingScale
 from prosody_core.states import ANALYSES
+from prosody_core.task import FREE_TASK, Task
 from scoring.console.merging import MergingForm
 from scoring.console.models import ReviewPolicy
 from scoring.models import SCORE_NAMES, Event, Platform
@@ -67,8 +69,20 @@ class UploadForm(forms.Form):
         help_text="A real test-taker's id would add the recording to their results.",
     )
     supplied_transcript = forms.CharField(
-        label="What was said", required=False, max_length=30_000, widget=_text_area(2), help_text="Optional."
+        label="What was said", required=False, max_length=30_000, widget=_text_area(2), help_text="If you know."
     )
+    prompt = forms.CharField(
+        label="Question",
+        required=False,
+        empty_value=None,
+        widget=_text_area(2),
+        help_text="Hearing it in the recording earns nothing.",
+    )
+    passage = forms.CharField(
+        required=False, empty_value=None, widget=_text_area(3), help_text="What was to be read aloud or repeated."
+    )
+    expected_seconds = forms.FloatField(label="A full answer, seconds", required=False)
+    answer_starts_at = forms.FloatField(label="Answer starts at, seconds", required=False)
 
     def __init__(self, platform: Platform, **options: Any) -> None:
         super().__init__(**options)
@@ -79,6 +93,13 @@ class UploadForm(forms.Form):
             required=False,
             widget=forms.CheckboxSelectMultiple,
         )
+
+    def clean(self) -> None:
+        for name in asdict(FREE_TASK):
+            try:
+                Task(**{name: self.cleaned_data.get(name)})  # type: ignore[arg-type]
+            except InputError as error:
+                self.add_error(name, str(error).replace(name, "This") if "_" in name else str(error))
 
     def clean_audio(self) -> UploadedFile:
         audio = self.cleaned_data["audio"]

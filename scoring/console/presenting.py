@@ -1,6 +1,8 @@
 """A response's results, arranged for its page."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,15 @@ from scoring.models import Score
 
 TERMS_SHOWN = 5
 PITCH_STRIDE = 2
+
+LEFT_OUT = {
+    "other_voice": "Another voice",
+    "background_talk": "Talk in the background",
+    "other_language": "Another language",
+    "prompt": "The question",
+    "before_answer": "Before the answer",
+    "lost_audio": "Lost audio",
+}
 
 
 @dataclass(frozen=True)
@@ -69,6 +80,37 @@ def timeline(analysis: Analysis, described: dict[str, Any]) -> dict[str, Any]:
     return {
         **{name: described[name] for name in ("duration", "pauses", "disfluencies")},
         "words": words,
+        "has_accuracy": any(word["accuracy"] is not None for word in words),
+        "has_passage": described["miscues"] is not None,
+        "miscues": [miscue | _word_miscue(miscue) for miscue in _join_omissions(described["miscues"] or [])],
+        "ignored": [stretch | _word_ignored(stretch) for stretch in described["ignored"]],
+        "tune": [],
         "syllables": syllables,
         "pitch": {"step": analysis.pitch.step * PITCH_STRIDE, "hertz": hertz.tolist()},
     }
+
+
+def _join_omissions(miscues: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    """A skipped line is shown once, and not word by word."""
+    for (kind, _), run in groupby(miscues, lambda miscue: (miscue["kind"], miscue["start"])):
+        together = list(run)
+        if kind == "omission":
+            yield together[0] | {"expected": " ".join(miscue["expected"] for miscue in together)}
+        else:
+            yield from together
+
+
+def _word_miscue(miscue: dict[str, Any]) -> dict[str, str]:
+    """`text` follows the word in the transcript, and `about` stands alone."""
+    expected, said = f"“{miscue['expected']}”", f"“{miscue['said']}”"
+    text, about = {
+        "omission": (f"skipped {expected}", f"Skipped {expected}"),
+        "insertion": ("added", f"Added {said}"),
+        "substitution": (f"for {expected}", f"Said {said} for {expected}"),
+    }[miscue["kind"]]
+    return {"text": text, "about": about}
+
+
+def _word_ignored(stretch: dict[str, Any]) -> dict[str, str]:
+    reason = LEFT_OUT[stretch["kind"]]
+    return {"text": reason, "about": f"{reason}, {stretch['end'] - stretch['start']:.1f} s"}

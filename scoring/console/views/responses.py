@@ -27,7 +27,8 @@ logger = logging.getLogger(__name__)
 
 def for_table(rows: QuerySet[Response]) -> QuerySet[Response]:
     """The related rows are fetched apart: joins would let the database choose another order to search in."""
-    return rows.defer("supplied_transcript", "metadata", "groups").prefetch_related(*SUMMARY_RELATIONS)
+    bulky = ("supplied_transcript", "prompt", "passage", "metadata", "groups")
+    return rows.defer(*bulky).prefetch_related(*SUMMARY_RELATIONS)
 
 
 def index(request: PlatformRequest) -> HttpResponse:

@@ -1,4 +1,4 @@
-"""The pages' scripts, in Chromium."""
+"""The pages' scripts, in a browser."""
 
 import io
 from dataclasses import replace
@@ -105,7 +105,7 @@ def test_the_queue_is_worked_from_the_keyboard(platform, rater, visit, queue_eve
     paused_at = page.evaluate(f"{AUDIO}.paused && {AUDIO}.currentTime")
     page.keyboard.press("ArrowRight")
     assert page.evaluate(f"{AUDIO}.currentTime") == pytest.approx(paused_at + 5, abs=0.5)
-    press("1", "0", "Tab", "9", "Tab", "Tab", "Tab", "s", "Space", "c", "Escape", "Enter")
+    press("1", "0", "Tab", "9", "Tab", "Tab", "Tab", "Tab", "s", "Space", "c", "Escape", "Enter")
     press("s")
     press("4", "c", focus=None)
     assert page.inner_text("#delivery") == "7.25"

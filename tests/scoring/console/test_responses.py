@@ -1,6 +1,8 @@
 import io
 import wave
+from dataclasses import asdict
 from datetime import date
+from io import BytesIO
 from uuid import UUID
 
 import numpy as np
@@ -71,6 +73,14 @@ def test_search_ignores_case_and_accents_in_any_script(platform, admin, name, ty
     response, _ = (make_response(platform, test_taker=each) for each in (name, "other"))
     assert listed(admin, q=typed) == [response]
     assert listed(admin, "test_takers", q=typed) == [response.test_taker]
+
+
+def test_the_try_page_takes_the_task(platform, admin):
+    task = {"prompt": "Why?", "passage": "Well, yes.", "expected_seconds": 30, "answer_starts_at": 2.5}
+    refused = admin.send("try", audio=BytesIO(wav_bytes()), test_taker="trial", **task | {"expected_seconds": 0})
+    assert list(refused.context["form"].errors) == ["expected_seconds"]
+    admin.send("try", audio=BytesIO(wav_bytes()), test_taker="trial", **task)
+    assert asdict(platform.responses.get().task) == task
 
 
 def test_a_whole_id_finds_a_test_taker_of_any_age(platform, admin, monkeypatch):

@@ -14,7 +14,7 @@ export function listenForKeys(player) {
     const key = event.key.toLowerCase();
     const isTyping = event.target.matches("textarea, select, input:not(#rating [type=number])");
     const isPressing = key === " " && event.target.matches("button:not([tabindex]), summary");
-    if (!Object.hasOwn(actions, key) || isTyping || isPressing || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (event.defaultPrevented || !Object.hasOwn(actions, key) || isTyping || isPressing || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
     if (!event.repeat || key.startsWith("arrow")) actions[key]();
   });

@@ -36,6 +36,7 @@ export class Player extends EventTarget {
   duration = 0;
   #stopAt = Infinity;
   #frame = 0;
+  #clicked = null;
 
   constructor(root) {
     super();
@@ -60,20 +61,27 @@ export class Player extends EventTarget {
     return this.audio.currentTime;
   }
 
-  seek(time) {
+  /** Whether a view may scroll to follow the sound. It may not while it plays something that was clicked in it. */
+  mayScroll(view) {
+    return !view.contains(this.#clicked);
+  }
+
+  seek(time, clicked = null) {
     this.#stopAt = Infinity;
+    this.#clicked = clicked;
     this.audio.currentTime = Math.max(0, Math.min(time, this.duration));
     this.#follow();
   }
 
-  hear(start, end = Infinity) {
-    this.seek(start);
+  hear(start, end = Infinity, clicked = null) {
+    this.seek(start, clicked);
     this.#stopAt = end;
     this.#play();
   }
 
   toggle() {
     this.#stopAt = Infinity;
+    this.#clicked = null;
     if (this.audio.paused) this.#play();
     else this.audio.pause();
   }

@@ -5,17 +5,19 @@ const TILE_SECONDS = 10;
 const COLUMNS_PER_SECOND = 150;
 const ZOOM = { least: 25, usual: 180, most: 900 }; // pixels a second
 const LARGEST_GLIDE = 1.25; // between neighbouring pitch values; a larger step is a break in the curve
+const TONE_PIXELS = 42;
 
 /** The waveform, pitch and events on one scrolling track. A tile is built when it first comes near the view. */
 export class Timeline {
   #tiles = new Map();
 
-  constructor(root, { duration, pitch }, events, player) {
-    Object.assign(this, { root, duration, pitch, events, player });
+  constructor(root, { duration, pitch, tune }, events, player) {
+    Object.assign(this, { root, duration, pitch, tune, events, player });
     this.scroller = root.querySelector(".scroller");
     this.track = root.querySelector(".track");
     this.track.style.setProperty("--duration", duration);
     this.#labelPitch();
+    this.#shadeIgnored();
     this.#zoom(Math.max(ZOOM.usual, this.scroller.clientWidth / duration));
 
     this.scroller.addEventListener("scroll", () => this.#update());
@@ -39,8 +41,29 @@ export class Timeline {
     const middle = this.second ? (this.scroller.scrollLeft + this.scroller.clientWidth / 2) / this.second : 0;
     this.second = Math.min(Math.max(second, ZOOM.least), ZOOM.most);
     this.track.style.setProperty("--second", `${this.second}px`);
+    this.#fitLabels();
     this.#placePlayhead();
     this.#centre(middle);
+  }
+
+  /** Nothing may cover a neighbour, so a label that does not fit in its own time is left out. */
+  #fitLabels() {
+    const buttons = [...this.track.querySelectorAll("button")];
+    for (const { event, style } of buttons.filter(({ event }) => event.kind === "tone")) {
+      const wanted = TONE_PIXELS / this.second;
+      style.setProperty("--start", wanted <= event.room ? event.end - wanted : event.start);
+    }
+    const overflows = buttons.map((button) => button.scrollWidth > button.clientWidth + 1);
+    buttons.forEach((button, index) => button.classList.toggle("unlabelled", overflows[index]));
+  }
+
+  #shadeIgnored() {
+    for (const { start, end } of this.events.filter(({ kind }) => kind === "ignored")) {
+      const [band, strip] = [0, 1].map(() => Object.assign(document.createElement("i"), { className: "left-out" }));
+      this.#place(band, start, end);
+      strip.style.cssText = `left: ${(100 * start) / this.duration}%; width: ${(100 * (end - start)) / this.duration}%`;
+      this.root.querySelector(".whole").append(strip);
+    }
   }
 
   #centre(time) {
@@ -57,7 +80,8 @@ export class Timeline {
   #followPlayhead() {
     const x = this.#placePlayhead();
     const { scrollLeft, clientWidth } = this.scroller;
-    if (x < scrollLeft || x > scrollLeft + clientWidth) this.scroller.scrollLeft = x - clientWidth / 10;
+    const isOutOfView = x < scrollLeft || x > scrollLeft + clientWidth;
+    if (isOutOfView && this.player.mayScroll(this.scroller)) this.scroller.scrollLeft = x - clientWidth / 10;
   }
 
   #update() {
@@ -77,14 +101,15 @@ export class Timeline {
       this.#place(Object.assign(document.createElement("span"), { className: "tick", textContent: clock(second) }), second, second + 2);
     }
     const tile = svg("svg", { preserveAspectRatio: "none", viewBox: `0 0 ${(end - start) * COLUMNS_PER_SECOND} 1` });
-    tile.append(svg("path", { class: "wave" }), svg("path", { class: "curve", d: this.#curve(start, end) }));
+    tile.append(svg("path", { class: "wave" }), svg("path", { class: "expected", d: this.#expected(start, end) }), svg("path", { class: "curve", d: this.#curve(start, end) }));
     this.#place(tile, start, end);
     this.#tiles.set(start, tile);
     this.#drawWave(tile, start);
     for (const event of this.events.filter((event) => !event.isPlaced && event.start < end && event.end >= start)) {
       event.isPlaced = true;
-      this.#place(Object.assign(audible("button", event), { type: "button", tabIndex: -1 }), event.start, event.end);
+      this.#place(Object.assign(audible("button", event), { type: "button" }), event.start, event.end);
     }
+    this.#fitLabels();
   }
 
   #place(element, start, end) {
@@ -110,6 +135,13 @@ export class Timeline {
       return value ? `${isJoined ? "L" : "M"}${(index * step * COLUMNS_PER_SECOND).toFixed(1)} ${this.#height(value).toFixed(3)}` : "";
     });
     return points.join("");
+  }
+
+  /** A line through each phrase that starts in the tile. */
+  #expected(start, end) {
+    const point = ([time, hertz]) => `${((time - start) * COLUMNS_PER_SECOND).toFixed(1)} ${this.#height(hertz).toFixed(3)}`;
+    const phrases = this.tune.filter(([[time]]) => start <= time && time < end);
+    return phrases.map((phrase) => `M${point(phrase[0])} ${phrase.map(point).join(" ")}`).join("");
   }
 
   /** On a log scale that spans at least an octave, so that a flat voice looks flat. */
