@@ -70,16 +70,23 @@ def program():
 
 @pytest.fixture(scope="module")
 def browser():
-    """The system's Chromium, with a fake microphone."""
+    """The system's Chromium, with a fake microphone; or its Firefox, if PROSODIST_TEST_BROWSER is `firefox`."""
     from playwright.sync_api import sync_playwright
 
-    executable = require_program("chromium", "chromium-browser", "google-chrome")
-    arguments = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream", "--disable-gpu"]
+    if os.environ.get("PROSODIST_TEST_BROWSER") == "firefox":
+        preferences = {"media.navigator.streams.fake": True, "media.navigator.permission.disabled": True}
+        # This channel drives an ordinary Firefox through WebDriver BiDi. Firefox 153 needs Playwright 1.63, not 1.66.
+        kind, options = "firefox", {"channel": "moz-firefox", "firefox_user_prefs": preferences}
+        executable = require_program("firefox-esr", "firefox")
+    else:
+        arguments = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream", "--disable-gpu"]
+        kind, options = "chromium", {"args": arguments}
+        executable = require_program("chromium", "chromium-browser", "google-chrome")
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")  # Playwright runs an event loop in this thread
-        chromium = playwright.chromium.launch(executable_path=executable, args=arguments)
-        yield chromium
-        chromium.close()
+        launched = playwright[kind].launch(executable_path=executable, **options)
+        yield launched
+        launched.close()
 
 
 @pytest.fixture(scope="session")
