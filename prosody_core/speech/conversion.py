@@ -34,7 +34,8 @@ def published_folder() -> Path:
         return _download()
     if missing := [name for name in SHA256 if not Path(named, name).is_file()]:
         raise InputError(f"PROSODIST_SPEECH_MODEL_DIR lacks {', '.join(missing)}. Copy them from {REPOSITORY}.")
-    if wrong := _wrong_files(Path(named)):
+    # The JSON files may come from any revision, so they need only be whole.
+    if wrong := [name for name in _wrong_files(Path(named)) if not _is_json(Path(named, name))]:
         raise InputError(
             f"In PROSODIST_SPEECH_MODEL_DIR, these are damaged or belong to another model: {', '.join(wrong)}. "
             f"Copy them from {REPOSITORY} at revision {REVISION}."
@@ -62,6 +63,13 @@ def _wrong_files(folder: Path) -> list[str]:
     return [
         name for name, digest in SHA256.items() if not (folder / name).is_file() or _sha256(folder / name) != digest
     ]
+
+
+def _is_json(path: Path) -> bool:
+    try:
+        return path.suffix == ".json" and bool(json.loads(path.read_bytes()))
+    except ValueError:
+        return False
 
 
 def _sha256(path: Path) -> str:

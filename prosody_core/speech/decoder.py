@@ -10,8 +10,11 @@ import numpy as np
 
 from prosody_core.speech.weights import converted_folder, open_session
 
-# For the parts of a memory that run over frames: the axis, and a filling to which no attention goes.
-_FRAME_AXES = {"keys": (2, 0), "key_offsets": (2, 1e30), "values": (1, 0)}
+_FRAME_AXES = {"keys": 2, "key_offsets": 2, "values": 1}
+# Subtracted from the scores of the frames that only fill up a batch, so that no attention goes to them.
+_UNUSED_OFFSET = 1e30
+# The encoder gives every window more frames of padding than this.
+_EXCERPT_PADDING = 48
 # Filled to whole vector registers, a window's sums are taken in the same order whatever it is decoded with.
 _FRAME_MULTIPLE = 64
 # Tokens whose rough logit is this near the best have theirs computed exactly.
@@ -31,13 +34,19 @@ class Memory:
         return int(self.parts["keys.0"].shape[2])
 
     def excerpt(self, frames: slice) -> "Memory":
-        """Those frames alone. Nothing is copied."""
-        return Memory({name: part[_along_frames(name, frames)] for name, part in self.parts.items()})
+        """Those frames, and the end of the window's padding, without which the decoder mistakes short stretches."""
+        padding = self.frame_count - _EXCERPT_PADDING
+        kept = (slice(*frames.indices(padding)), slice(padding, None))
+        parts = dict(self.parts)
+        for name, part in parts.items():
+            if before := _axes_before_frames(name):
+                parts[name] = np.concatenate([part[*before, each] for each in kept], axis=len(before))
+        return Memory(parts)
 
 
-def _along_frames(name: str, frames: slice) -> tuple[slice, ...]:
-    role = name.partition(".")[0]
-    return (*[slice(None)] * _FRAME_AXES[role][0], frames) if role in _FRAME_AXES else ()
+def _axes_before_frames(name: str) -> tuple[slice, ...]:
+    """An index for the axes of a memory's part that come before its frames. Empty if it has no frames."""
+    return (slice(None),) * _FRAME_AXES.get(name.partition(".")[0], 0)
 
 
 class Batch:
@@ -48,13 +57,15 @@ class Batch:
         self.length = 0
         self.inputs: dict[str, np.ndarray] = {}
         for name, first in memories[0].parts.items():
-            shape, filling = list(first.shape), 0.0
-            if (role := name.partition(".")[0]) in _FRAME_AXES:
-                axis, filling = _FRAME_AXES[role]
-                shape[axis] = longest + -longest % _FRAME_MULTIPLE
-            self.inputs[name] = np.full((len(memories), *shape), filling, first.dtype)
-            for row, memory in zip(self.inputs[name], memories, strict=True):
-                row[_along_frames(name, slice(memory.frame_count))] = memory.parts[name]
+            parts = [memory.parts[name] for memory in memories]
+            if not (before := _axes_before_frames(name)):
+                self.inputs[name] = np.stack(parts)
+                continue
+            shape = [len(parts), *first.shape]
+            shape[1 + len(before)] = longest + -longest % _FRAME_MULTIPLE
+            self.inputs[name] = np.full(shape, _UNUSED_OFFSET if "offsets" in name else 0, first.dtype)
+            for row, part in zip(self.inputs[name], parts, strict=True):
+                row[*before, : part.shape[len(before)]] = part
 
     def drop(self, row: int) -> None:
         """The last row takes the place of this one."""
