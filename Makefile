@@ -1,33 +1,36 @@
 PYTHON ?= python3
-BIN := .venv/bin
+VENV ?= .venv
+BIN := $(VENV)/bin
+# Many tests spend their time waiting for servers, so three at once suit even two cores. JOBS=0 runs them in one process.
+JOBS ?= 3
 
 .PHONY: run test lint format install requirements
 
 run: install ## Run the service on loopback; for example, make run ARGS="--port 9000"
 	@exec $(BIN)/python manage.py serve $(ARGS)
 
-test: .venv/dev ## Run the tests; for example, make test ARGS=tests/api
-	$(BIN)/pytest $(ARGS)
+test: $(VENV)/dev ## Run the tests; for example, make test ARGS=tests/api
+	$(BIN)/pytest --numprocesses=$(JOBS) $(ARGS)
 
-lint: .venv/dev
+lint: $(VENV)/dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	PROSODIST_DATA_DIR=.mypy_cache/data $(BIN)/mypy
 	$(BIN)/lint-imports
 
-format: .venv/dev
+format: $(VENV)/dev
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
 
-install: .venv/installed
+install: $(VENV)/installed
 
-.venv/installed: requirements.txt pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit("Python 3.11 or later is needed: make PYTHON=python3.11" if sys.version_info < (3, 11) else 0)'
-	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+$(VENV)/installed: requirements.txt pyproject.toml
+	@$(PYTHON) -I scoring/runtime/system.py
+	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install -r requirements.txt -e .
 	@touch $@
 
-.venv/dev: .venv/installed requirements-dev.txt
+$(VENV)/dev: $(VENV)/installed requirements-dev.txt
 	$(BIN)/pip install -r requirements-dev.txt
 	@touch $@
 

@@ -1,6 +1,9 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t prosodist .
 FROM python:3.11-slim-trixie AS build
 ENV PIP_NO_CACHE_DIR=1
+# Parselmouth has no wheel for ARM, so pip compiles it there. It fetches CMake itself, and Ninja uses every core.
+RUN [ "$(uname -m)" = x86_64 ] \
+    || { apt-get update && apt-get install -y --no-install-recommends g++ make ninja-build; }
 WORKDIR /source
 COPY requirements.txt ./
 RUN python -m venv /opt/prosodist && /opt/prosodist/bin/pip install -r requirements.txt
@@ -10,8 +13,9 @@ COPY prosody_core prosody_core
 COPY scoring scoring
 RUN /opt/prosodist/bin/pip install --no-deps .
 # The speech model goes into the image, so that a container needs neither the internet nor a writable cache.
+# The build fails unless the bundled sample can be scored.
 RUN XDG_CACHE_HOME=/opt/prosodist/cache HF_HOME=/tmp/hub \
-    /opt/prosodist/bin/python -P -c "from prosody_core.pipeline import warm_up; warm_up()" \
+    /opt/prosodist/bin/python -P -c "from scoring.jobs.child import prepare; prepare('')" \
     && chmod -R a+rX /opt/prosodist/cache
 
 FROM python:3.11-slim-trixie

@@ -4,6 +4,8 @@ import os
 import sys
 from importlib import import_module
 
+from scoring.runtime.system import why_it_cannot_run
+
 USAGE = """\
 usage: prosodist COMMAND [--help] ...
 
@@ -42,6 +44,8 @@ STANDALONE = {"score", "analyse", "fit_detectors", "train_classifier", "train", 
 
 
 def main() -> None:
+    if reason := why_it_cannot_run():
+        sys.exit(reason)
     name = sys.argv[1] if len(sys.argv) > 1 else "--help"
     if name in ("--help", "-h"):
         print(USAGE, end="")
