@@ -18,6 +18,9 @@ from prosody_core.model.scores import Scale, Scores
 from prosody_core.ratings.rated import SCORES, Rated, RatingScale
 
 OUTDATED = Notice("outdated_features", "The stored features are of another version than the model needs.")
+AUDIT, EVERY_RATING, TRAINING = "audit", "all", "training"
+BASES = {AUDIT: "Random audit", EVERY_RATING: "All new ratings", TRAINING: "Training report"}
+"""The ratings that a report on a platform's model may rest on, the most trustworthy first."""
 ADULT_AGE = 18
 GRID_CELLS = 40
 MOST_BARS = 21
@@ -56,6 +59,8 @@ class Evidence:
     unscored: dict[str, int]
     """How many rated responses have no machine score, by reason."""
     scores: dict[str, ScoreEvidence]
+    basis: str | None = None
+    """One of `BASES`; None for a folder."""
 
     @property
     def same_scale(self) -> bool:

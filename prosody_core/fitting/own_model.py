@@ -8,11 +8,13 @@ import numpy as np
 from sklearn.model_selection import GroupKFold
 
 from prosody_core.errors import IncompatibleFeaturesError, InputError, Notice
-from prosody_core.evaluation.evidence import Evidence, Prediction, gather_evidence
+from prosody_core.evaluation.evidence import OUTDATED, Evidence, Prediction, explain_outdated, gather_evidence
 from prosody_core.evaluation.statistics import pearson
 from prosody_core.features.types import Features
+from prosody_core.fitting.channel_space import channel_space
 from prosody_core.fitting.refit import FOLDS, Sample, refit
 from prosody_core.model.model import Familiarity, Model, Uncertainty, default_model
+from prosody_core.model.scores import SUBSCORES
 from prosody_core.model.scoring import score_features
 from prosody_core.ratings.rated import SCORES, Rated, RatingScale
 
@@ -23,10 +25,9 @@ SPEAKERS_TO_LEARN = 20
 COVERAGE = 0.9
 
 _FAMILIAR_SHARE = 0.99
-_OUTDATED = Notice("outdated_features", "The features come from another version of the analysis.")
 
 
-def check_ratings(rated: Sequence[Rated]) -> None:
+def check_ratings(rated: Sequence[Rated], *, outdated: int = 0) -> None:
     """Raise `InputError` unless a model could be fitted to these ratings and validated."""
     usable = [people for people in rated if people.reference("delivery") is not None]
     speakers = len({people.speaker for people in usable})
@@ -34,6 +35,7 @@ def check_ratings(rated: Sequence[Rated]) -> None:
         raise InputError(
             f"Training needs delivery ratings of {FEWEST_RESPONSES} scorable responses by {FEWEST_SPEAKERS} "
             f"test-takers. There are {len(usable)}, by {speakers}."
+            + (f" {explain_outdated(outdated)}" if outdated else "")
         )
     if len({people.reference("delivery") for people in usable}) == 1:
         raise InputError("Every response has the same delivery rating, so there is nothing to fit.")
@@ -47,10 +49,12 @@ def fit_model(
     scale: RatingScale,
     source: str,
     base: Model | None = None,
+    channels: np.ndarray | None = None,
 ) -> tuple[Model, Evidence]:
     """A model fitted to all the ratings, and the evidence from fitting it with each speaker left out.
 
-    `features` has an entry for each of `rated`, a `Notice` if it has none. `source` names them. Raises `InputError`.
+    `features` has an entry for each of `rated`, a `Notice` if it has none. `source` names them.
+    `channels` replaces the packaged `channel_space()`, for a base with other vectors. Raises `InputError`.
     """
     base = base or default_model()
     verdicts = [_base_verdict(each, base) for each in features]
@@ -62,9 +66,11 @@ def fit_model(
         and rated[index].reference("delivery") is not None
     }
     people, measured = [rated[index] for index in usable], list(usable.values())
-    check_ratings(people)
+    check_ratings(people, outdated=verdicts.count(OUTDATED))
     ratings = {score: [each.reference(score) for each in people] for score in SCORES}
-    sample = Sample.of(measured, [each.speaker for each in people], ratings)
+    sample = Sample.of(
+        measured, [each.speaker for each in people], ratings, channel_space() if channels is None else channels
+    )
     _check_direction(sample.ratings["delivery"], [verdicts[index] for index in usable], base)
 
     speakers = len(set(sample.speakers))
@@ -76,6 +82,7 @@ def fit_model(
     predictions = dict(zip(usable, held_out, strict=True))
     listed = [index for index, verdict in enumerate(verdicts) if index in usable or isinstance(verdict, Notice)]
     method = "refitted" if learn else "recalibrated"
+    lacking = [score for score in SUBSCORES if score not in base.subscores and any(ratings[score])]
     evidence = gather_evidence(
         [rated[index] for index in listed],
         [predictions.get(index, verdicts[index]) for index in listed],
@@ -83,7 +90,8 @@ def fit_model(
         model_scale=model.scale,
         rating_scale=scale,
         method=f"{base.name}, {method} on {source}: {len(people):,} responses by {speakers:,} test-takers. "
-        f"Each is scored here by a model fitted without its test-taker ({FOLDS}-fold cross-validation).",
+        f"Each is scored here by a model fitted without its test-taker ({FOLDS}-fold cross-validation)."
+        + "".join(f" {base.name} has no {score} subscore, so those ratings were not used." for score in lacking),
     )
     training = {"source": source, "base": base.name, "method": method, "responses": len(people), "speakers": speakers}
     evaluation = {
@@ -98,7 +106,7 @@ def _base_verdict(features: Features | Notice, base: Model) -> Prediction | Noti
     try:
         verdict = features if isinstance(features, Notice) else score_features(features, base)
     except IncompatibleFeaturesError:
-        return _OUTDATED
+        return OUTDATED
     return verdict if isinstance(verdict, Notice) else Prediction(verdict.values)
 
 

@@ -14,6 +14,7 @@ from sklearn.model_selection import GroupKFold
 
 from prosody_core.features.metrics import METRICS
 from prosody_core.features.types import Features
+from prosody_core.fitting.channel_space import without_directions
 from prosody_core.fitting.regression import constrained_ridge
 from prosody_core.model.model import Curve, Delivery, GeneralTerm, Model, Subscore, reliability
 from prosody_core.model.scores import Scale
@@ -47,15 +48,20 @@ class Sample:
     """NaN where undefined."""
     vectors: np.ndarray
     reliabilities: np.ndarray
+    channels: np.ndarray
+    """The directions of the vectors along which nothing may be learnt."""
 
     @classmethod
-    def of(cls, features: Sequence[Features], speakers: Sequence[str], ratings: dict[str, list]) -> "Sample":
+    def of(
+        cls, features: Sequence[Features], speakers: Sequence[str], ratings: dict[str, list], channels: np.ndarray
+    ) -> "Sample":
         return cls(
             np.unique(speakers, return_inverse=True)[1],
             {score: np.array(values, dtype=float) for score, values in ratings.items()},
             {name: np.array([each.metrics.get(name) for each in features], dtype=float) for name in METRICS},
             np.array([each.vector for each in features], dtype=np.float32),
             np.array([reliability(each) for each in features]),
+            channels,
         )
 
     def take(self, rows: np.ndarray) -> "Sample":
@@ -65,6 +71,7 @@ class Sample:
             {name: values[rows] for name, values in self.metrics.items()},
             self.vectors[rows],
             self.reliabilities[rows],
+            self.channels,
         )
 
     @property
@@ -113,7 +120,7 @@ def refit(base: Model, sample: Sample, scale: Scale, *, learn: bool) -> Model:
 def _refit_subscore(
     name: str, base: Subscore, sample: Sample, target: np.ndarray, slope: float, learn: bool
 ) -> Subscore:
-    # Its general term is only scaled: what kept that term deaf to pitch is lost by learning new directions.
+    # Its general term is only scaled: it was fitted to ignore pitch, and new directions would not.
     known_terms = _terms(base)
     terms = [_centred(term, sample) for term in (*known_terms, *(_straight_curves(name, sample) if learn else ()))]
     rated, known = ~np.isnan(target), len(known_terms)
@@ -151,9 +158,12 @@ def _factors(known: np.ndarray, new: np.ndarray, target: np.ndarray, weights: np
 
 
 def _learn_from_vectors(general: GeneralTerm, sample: Sample, errors: np.ndarray, spread: np.ndarray) -> GeneralTerm:
-    """Add what the vectors say of the remaining errors, if that holds for speakers left out."""
+    """Add what the vectors say of the remaining errors, apart from the channel, if it holds for speakers left out."""
     reduction = PCA(min(_VECTOR_COMPONENTS, *sample.vectors.shape), svd_solver="randomized", random_state=0)
-    components = reduction.fit_transform(sample.vectors / spread.astype(np.float32)).astype(float)
+    scale = spread.astype(np.float32)
+    components = reduction.fit_transform(without_directions(sample.vectors / scale, sample.channels / scale)).astype(
+        float
+    )
     weights, variance = sample.weights, float(reduction.explained_variance_.sum())
     penalties = variance * np.array(_VECTOR_PENALTIES, dtype=float)
     copies = np.tile(errors[:, None], len(penalties))
@@ -165,7 +175,8 @@ def _learn_from_vectors(general: GeneralTerm, sample: Sample, errors: np.ndarray
     if not losses.min() < (1 - _WORTHWHILE_GAIN) * (weights @ errors**2):
         return general
     ridge = Ridge(penalties[losses.argmin()]).fit(components, errors, sample_weight=weights)
-    direction = ridge.coef_ @ reduction.components_
+    # With few responses the last components are arbitrary, so the directions are taken out once more.
+    direction = without_directions(ridge.coef_ @ reduction.components_, sample.channels / scale)
     offset = general.offset + float(ridge.intercept_ - direction @ reduction.mean_)
     return GeneralTerm(general.weights + direction / spread, offset)
 

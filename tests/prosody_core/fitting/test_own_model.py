@@ -1,21 +1,38 @@
 """A small base model and simulated raters, so that what there is to learn is known."""
 
 from dataclasses import replace
+from importlib.resources import files
 
 import numpy as np
 import pytest
 
+from prosody_core.audio.decode import decode
+from prosody_core.audio.recording import Recording
 from prosody_core.errors import InputError, Notice
 from prosody_core.evaluation.statistics import pearson
 from prosody_core.features.metrics import METRICS
 from prosody_core.features.types import Features
+from prosody_core.fitting.channel_space import channel_space, without_directions
 from prosody_core.fitting.own_model import fit_model
-from prosody_core.model.model import Curve, Delivery, Familiarity, GeneralTerm, Model, Subscore, Uncertainty
+from prosody_core.model.model import (
+    Curve,
+    Delivery,
+    Familiarity,
+    GeneralTerm,
+    Model,
+    Subscore,
+    Uncertainty,
+    default_model,
+)
 from prosody_core.model.scores import DEFAULT_SCALE
+from prosody_core.pipeline import measure
 from prosody_core.ratings.rated import Rated, RatingScale
+from prosody_core.training.channel_space import main_shifts
+from prosody_core.training.channels import telephone
 
 WIDTH = 40
 KNOWN = {"fluency": "words_per_second", "intonation": "pitch_sd_semitones", "rhythm": "vowel_npvi"}
+CHANNELS = np.eye(WIDTH)[-2:]
 IELTS = RatingScale(0, 9, 0.5)
 BASE = Model(
     "base",
@@ -48,13 +65,13 @@ def noise(features, size):
     return np.random.default_rng(len(features)).normal(0, size, len(features))
 
 
-def fit(features, delivery, *, scale=IELTS, per_speaker=4, **others):
+def fit(features, delivery, *, scale=IELTS, per_speaker=4, base=BASE, channels=CHANNELS, **others):
     ratings = {"delivery": delivery, **others}
     rated = [
         Rated(f"secret-{row // per_speaker}", resolved={score: float(each[row]) for score, each in ratings.items()})
         for row in range(len(features))
     ]
-    return fit_model(rated, features, name="own", scale=scale, source="a simulation", base=BASE)
+    return fit_model(rated, features, name="own", scale=scale, source="a simulation", base=base, channels=channels)
 
 
 UNSEEN = responses(1000, seed=1)
@@ -151,3 +168,57 @@ def test_ratings_that_cannot_support_a_model_are_refused(count, per_speaker, slo
     features = responses(count)
     with pytest.raises(InputError, match=message):
         fit(features, 5 + slope * (scores(BASE, features) - 5), per_speaker=per_speaker)
+
+
+def test_ratings_that_follow_the_microphone_do_not_teach_it():
+    random = np.random.default_rng(2)
+    shifts = random.normal(size=(3, WIDTH)) * (np.arange(WIDTH) > 5)
+
+    def on_a_bad_line(features):
+        return [replace(each, vector=each.vector + random.normal(1, 0.3, 3) @ shifts) for each in features]
+
+    pairs = responses(200, seed=3)
+    vectors = (np.array([each.vector for each in side], np.float32) for side in (pairs, on_a_bad_line(pairs)))
+    channels = main_shifts(*vectors, count=3)
+    # Half of the speakers call on a bad line and are rated two points lower. Entry 3 is a real quality.
+    clean = responses(400)
+    heard = np.array([each.vector[3] for each in clean], float)
+    ratings = 0.8 * scores(BASE, clean) + 0.7 * heard - 2 * (np.arange(400) < 200) + noise(clean, 0.3)
+    features = on_a_bad_line(clean[:200]) + clean[200:]
+
+    def cost_of_the_line(model):
+        return np.mean(scores(model, UNSEEN) - scores(model, on_a_bad_line(UNSEEN)))
+
+    assert cost_of_the_line(fit(features, ratings, channels=channels[:0])[0]) > 1.5
+    protected, _ = fit(features, ratings, channels=channels)
+    assert abs(cost_of_the_line(protected)) < 0.05
+    assert protected.delivery.general.weights[3] == pytest.approx(0.7, abs=0.2)
+
+
+def test_the_packaged_directions_hold_a_real_change_of_channel():
+    """If this fails after a change to the encoder, make `channel-space.npy` again."""
+    samples = decode((files("prosody_core") / "data" / "sample.opus").read_bytes()).samples
+    clean, phoned = (measure(Recording(each)).features.vector for each in (samples, telephone(samples, low_hz=300)))
+    spread = default_model().familiarity.spread
+    shift = (phoned.astype(float) - clean) / spread
+    left = without_directions(shift, channel_space() / spread)
+    assert left @ left < 0.5 * shift @ shift  # As many directions at random would leave 97%.
+
+
+def test_pronunciation_is_refitted_if_the_base_has_it_and_otherwise_reported():
+    features = responses(300)
+    heard = np.array([each.vector[1] for each in features], float)
+    ratings = {"delivery": 0.9 * scores(BASE, features), "pronunciation": 3 + 0.5 * heard + noise(features, 0.1)}
+    model, evidence = fit(features, **ratings)
+    assert model.apply(features[0]).values["pronunciation"] is None
+    assert "base has no pronunciation subscore" in evidence.method
+
+    subscore = Subscore(5, (Curve("fillers_per_word", (-3, 3), (0.1, -0.1)),), GeneralTerm(np.eye(WIDTH)[1], 0))
+    delivery = replace(BASE.delivery, weights=BASE.delivery.weights | {"pronunciation": 0.2})
+    model, evidence = fit(
+        features,
+        **ratings,
+        base=replace(BASE, subscores=BASE.subscores | {"pronunciation": subscore}, delivery=delivery),
+    )
+    assert scores(model, features, "pronunciation") == pytest.approx(3 + 0.5 * heard, abs=0.2)
+    assert evidence.scores["pronunciation"].responses.statistics["r"].value > 0.95
