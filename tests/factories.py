@@ -14,6 +14,7 @@ from prosody_core.result import Measurement, Result
 from scoring.jobs import results
 from scoring.models import Rating
 from scoring.records import uploads
+from scoring.records.ratings.raters import find_or_add_rater
 
 
 def wav_bytes(seconds=0.5, hertz=200):
@@ -81,5 +82,6 @@ def make_failure(platform, **fields):
 
 
 def make_rating(response, delivery=7.0, *, rater="rater-1", **fields):
-    defaults = {"scale_low": 0, "scale_high": 10, "source": Rating.Source.API}
+    defaults = {"scale_low": 0, "scale_high": 10, "source": Rating.Source.API, "rater_name": rater}
+    rater = find_or_add_rater(response.platform, rater)
     return Rating.objects.create(response=response, rater=rater, delivery=delivery, **defaults | fields)

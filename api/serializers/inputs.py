@@ -5,11 +5,11 @@ from typing import Any
 
 from rest_framework import serializers
 
-from api.serializers.fields import Groups, JsonObject, Moment, Name, Number, Strict
+from api.serializers.fields import Groups, JsonObject, Moment, Name, Strict
 from prosody_core.errors import InputError
 from prosody_core.states import ANALYSES
 from prosody_core.task import FREE_TASK, LONGEST_TEXT, Task
-from scoring.models import Event, Rating, Status, WebhookDelivery
+from scoring.models import Event, Status, WebhookDelivery
 from scoring.records.classifiers import usable_classifiers
 from scoring.records.paging import PAGE_SIZE
 from scoring.webhooks.destinations import validate_url
@@ -100,32 +100,6 @@ class ResponseQuery(PageQuery, ResponseFilter):
 
 class DeliveryQuery(PageQuery):
     state = serializers.ChoiceField(WebhookDelivery.State.values, required=False)
-
-
-class NewRating(Strict):
-    rater = Name(max_length=150, help_text="Your own name for the rater. A second rating replaces their first.")
-    delivery = Number()
-    fluency = Number(default=None, allow_null=True)
-    intonation = Number(default=None, allow_null=True)
-    rhythm = Number(default=None, allow_null=True)
-    pronunciation = Number(default=None, allow_null=True)
-    scale = serializers.ListField(
-        child=Number(),
-        min_length=2,
-        max_length=2,
-        required=False,
-        help_text="Lowest and highest; the platform's by default.",
-    )
-    blind = serializers.BooleanField(default=False, help_text="The rater had not seen the machine's score.")
-    note = serializers.CharField(default="", allow_blank=True, max_length=5000)
-
-    def validate(self, fields: dict[str, Any]) -> dict[str, Any]:
-        platform = self.context["platform"]
-        fields["scale_low"], fields["scale_high"] = fields.pop("scale", (platform.rating_low, platform.rating_high))
-        if fields["scale_low"] >= fields["scale_high"]:
-            raise serializers.ValidationError({"scale": "Give the lowest rating, then the highest."})
-        Rating(**fields).clean()
-        return fields
 
 
 class NewWebhook(Strict):

@@ -4,7 +4,6 @@ from functools import cache
 
 from drf_spectacular.utils import extend_schema_field, extend_schema_serializer, inline_serializer
 from rest_framework.serializers import (
-    BooleanField,
     CharField,
     ChoiceField,
     DateTimeField,
@@ -17,8 +16,8 @@ from rest_framework.serializers import (
     UUIDField,
 )
 
-from scoring.models import Event, Rating, WebhookDelivery, WebhookEndpoint
-from scoring.records.describe import Output, Scores, Timestamp, pair
+from scoring.models import Event, WebhookDelivery, WebhookEndpoint
+from scoring.records.describe import Output, Timestamp
 
 
 @cache
@@ -40,17 +39,6 @@ class Problem(Output):
 
     def get_fields(self) -> dict:
         return super().get_fields() | {"errors": DictField(child=ListField(child=CharField()), required=False)}
-
-
-class StoredRating(Scores):
-    rater = CharField()
-    scale = pair("The lowest and highest possible rating.")
-    blind = BooleanField()
-    note = CharField()
-    created_at = Timestamp()
-
-    def get_fields(self) -> dict:
-        return super().get_fields() | {"source": ChoiceField(Rating.Source.values)}
 
 
 class Webhook(Output):

@@ -131,7 +131,7 @@ def _looks_exported(table: Table) -> bool:
     return (
         {"model", "status"} <= set(table.columns)
         or not _ONLY_IN_EXPORTS.isdisjoint(table.columns)
-        or {row.text("status") for row in table.rows} <= _STATUSES
+        or ("status" in table.columns and {row.text("status") for row in table.rows} <= {*_STATUSES, ""})
     )
 
 

@@ -74,7 +74,7 @@ class RatingScale:
 
     def check_step(self) -> None:
         """Apart from the constructor, because a platform may have stored such a step before it was refused."""
-        if not _is_whole((self.high - self.low) / self.step):
+        if not self.has_point(self.high):
             raise InputError(f"Steps of {self.step:g} from {self.low:g} do not end at {self.high:g}")
 
     @property
@@ -87,9 +87,12 @@ class RatingScale:
         steps = round((self.high - self.low) / self.step)
         return (*(round(self.low + index * self.step, 6) for index in range(steps)), self.high)
 
+    def has_point(self, value: float) -> bool:
+        return self.low <= value <= self.high and _is_whole((value - self.low) / self.step)
+
     def show(self, rating: float) -> str:
         """A point's name if it has one, and otherwise the number."""
-        return self.point_names[int(rating) - 1] if self.name and rating in self.points else f"{rating:g}"
+        return self.point_names[round(rating) - 1] if self.name and self.has_point(rating) else f"{rating:g}"
 
     def point_named(self, text: str) -> float | None:
         name = unicodedata.normalize("NFKC", text).strip().upper()

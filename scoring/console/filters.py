@@ -3,12 +3,12 @@
 from typing import Any
 
 from django import forms
-from django.db.models import F, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet
 from django.db.models.functions import Abs
 from django.db.models.lookups import GreaterThanOrEqual
 
-from scoring.modelling.rated import every_rating
-from scoring.models import Platform, Response, Status, TestTaker
+from scoring.models import Platform, Rating, Response, Status, TestTaker
+from scoring.records.ratings.queries import every_rating
 from scoring.records.search import find_responses, match_test_takers, newest
 
 DISPUTED_SHARE = 0.2
@@ -66,6 +66,7 @@ class ResponseFilter(Search):
 def _disputed(platform: Platform) -> QuerySet[Any]:
     gap, length = Abs(F("delivery") - F("response__delivery")), F("scale_high") - F("scale_low")
     disputing = newest(every_rating(platform), DISPUTES_SOUGHT_IN).filter(
+        Exists(Rating.objects.filter(pk=OuterRef("pk")).counted()),
         GreaterThanOrEqual(gap, length * DISPUTED_SHARE),
         scale_low=F("response__scale_low"),
         scale_high=F("response__scale_high"),

@@ -43,12 +43,8 @@ class MarksForm(forms.Form):
     def clean(self) -> None:
         if self.cleaned_data.pop("scale", self.ends) != self.ends:
             self.data = self.data.copy()  # type: ignore[attr-defined]
-            self.data["scale"] = self.ends  # type: ignore[index]
+            self.data["scale"] = self.ends
             raise forms.ValidationError(f"The scale is now {self.ends}. Check the scores, and save them again.")
-
-
-class RatingForm(MarksForm):
-    note = forms.CharField(required=False, max_length=5000, widget=_text_area(2))
 
 
 class OverrideForm(MarksForm):
@@ -97,7 +93,7 @@ class UploadForm(forms.Form):
     def clean(self) -> None:
         for name in asdict(FREE_TASK):
             try:
-                Task(**{name: self.cleaned_data.get(name)})  # type: ignore[arg-type]
+                Task(**{name: self.cleaned_data.get(name)})
             except InputError as error:
                 self.add_error(name, str(error).replace(name, "This") if "_" in name else str(error))
 
@@ -109,11 +105,6 @@ class UploadForm(forms.Form):
         except UnscorableError as error:
             raise forms.ValidationError(str(error)) from None
         return audio
-
-
-class ImportForm(forms.Form):
-    file = forms.FileField(label="CSV file")
-    rater = forms.CharField(required=False, max_length=100, help_text="For rows that name no rater.")
 
 
 class TrainingForm(forms.Form):
@@ -130,7 +121,7 @@ class WebhookForm(forms.Form):
 class ScoringForm(MergingForm):
     class Meta:
         model = Platform
-        fields = ("rating_low", "rating_high", "rating_step", "min_speech_seconds")
+        fields = ("rating_scale_name", "rating_low", "rating_high", "rating_step", "min_speech_seconds")
         labels = {
             "rating_low": "Lowest rating",
             "rating_high": "Highest rating",
@@ -143,7 +134,7 @@ class ScoringForm(MergingForm):
         super().clean()
         if not self.errors:
             try:
-                RatingScale(*(self.cleaned_data[f"rating_{part}"] for part in ("low", "high", "step")))
+                RatingScale(*(self.cleaned_data[f"rating_{part}"] for part in ("low", "high", "step"))).check_step()
             except InputError as error:
                 raise forms.ValidationError(f"{error}.") from None
 

@@ -1,11 +1,16 @@
 """Who may use the console for a platform, and what its review queue needs to remember."""
 
+from typing import Any
+
 from django.conf import settings
+from django.contrib.auth.models import User
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
+from django.db.models.signals import pre_delete, pre_save
+from django.dispatch import receiver
 from django.utils import timezone
 
-from scoring.models import Platform, Response
+from scoring.models import Platform, Rating, Response
 
 
 class Membership(models.Model):
@@ -33,6 +38,33 @@ class FormerMembership(models.Model):
 
     def __str__(self) -> str:
         return f"Former {self.role} of {self.platform}"
+
+
+class FormerAdmin(models.Model):
+    """Until then the user could see the score of every response, so they cannot rate those blind."""
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    platform = models.ForeignKey(Platform, models.CASCADE, null=True, related_name="+")
+    """None for an operator, who was an admin of every platform."""
+    until = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"Former admin {self.pk}"
+
+
+@receiver([pre_save, pre_delete], sender=Membership)
+def _note_former_admin(instance: Membership, origin: Any = None, **_: Any) -> None:
+    """Roles change on several pages. Noting an admin who stays one does no harm, as it is noted again at the end."""
+    if getattr(origin, "model", type(origin)) in (User, Platform):
+        return  # The role is going only because its login or platform is.
+    if was := Membership.objects.filter(pk=instance.pk, role=Membership.Role.ADMIN).first():
+        FormerAdmin.objects.create(user_id=was.user_id, platform_id=was.platform_id)
+
+
+@receiver(pre_save, sender=User)
+def _note_former_operator(instance: User, **_: Any) -> None:
+    if not instance.is_superuser and User.objects.filter(pk=instance.pk, is_superuser=True).exists():
+        FormerAdmin.objects.create(user=instance)
 
 
 class ReviewPolicy(models.Model):
@@ -73,11 +105,14 @@ class ReviewPolicy(models.Model):
 
 
 class Encounter(models.Model):
-    """A user has skipped a response, or been shown its score. Either way the queue does not offer it to them."""
+    """What has passed between a user and a response, short of a rating."""
 
     response = models.ForeignKey(Response, models.CASCADE, related_name="encounters", db_index=False)
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
     saw_score = models.BooleanField(default=False)
+    skipped = models.BooleanField(default=False)
+    queued_for = models.CharField(max_length=9, choices=Rating.QueuedFor, blank=True)
+    """The queue that handed it to them. It is kept here, as their page must not reveal it."""
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["response", "user"], name="one_encounter_per_user")]

@@ -15,12 +15,13 @@ from django.db import transaction
 from django.db.models import CharField, Count, Exists, F, OuterRef, Q, QuerySet
 from django.db.models.functions import Cast, Right
 from django.db.models.lookups import GreaterThan, LessThanOrEqual
-from django.utils import timezone
 
 from prosody_core.model.scores import Scale
-from scoring.console.models import Encounter, ReviewPolicy
+from scoring.console.models import Encounter, FormerAdmin, Membership, ReviewPolicy
 from scoring.models import Platform, Rating, Response, Status
-from scoring.records.locks import lock_responses
+from scoring.models.ratings import Ratings
+from scoring.records.ratings.raters import rater_of_login
+from scoring.records.ratings.writes import add_rating, lock_existing
 from scoring.records.search import newest
 
 WINDOW = 5000
@@ -28,27 +29,35 @@ WINDOW = 5000
 DRAWN_FROM = 25
 """Raters who work at the same time should seldom be handed the same response."""
 
-REASONS = {"flagged": "Flagged", "uncertain": "Uncertain", "boundary": "Near a boundary", "audit": "Random audit"}
+REASONS = dict(Rating.QueuedFor.choices)
+AUDIT = Rating.QueuedFor.AUDIT.value
 
 
 def queues(platform: Platform, user: User) -> dict[str, QuerySet[Response]]:
     """For each of `REASONS`, what is waiting for this user."""
     policy = ReviewPolicy.of(platform)
-    ratings = Rating.objects.filter(response=OuterRef("pk"), **_scale_of(platform))
-    enough = ratings.values("response").annotate(count=Count("pk")).filter(count__gte=policy.ratings_wanted)
+    ratings = Rating.objects.filter(response=OuterRef("pk")).on_scale(platform.rating_scale).standing()
+    enough = (
+        ratings.values("response")
+        .annotate(count=Count("rater", distinct=True))
+        .filter(count__gte=policy.ratings_wanted)
+    )
+    # An admin's ratings are never blind, so having opened the score takes nothing from them.
+    is_admin = user.is_superuser or platform.memberships.filter(user=user, role=Membership.Role.ADMIN).exists()
+    closed = Q(skipped=True) if is_admin else Q(skipped=True) | Q(saw_score=True)
     is_open = (
         Q(overridden=False, current_score__isnull=False)
         & ~Q(audio_name="")
         & ~Exists(enough)
-        & ~Exists(ratings.filter(rater=user.get_username()))
-        & ~Exists(Encounter.objects.filter(response=OuterRef("pk"), user=user))
+        & ~Exists(ratings.filter(rater__user=user))
+        & ~Exists(Encounter.objects.filter(closed, response=OuterRef("pk"), user=user))
     )
     recent = newest(platform.responses.filter(status=Status.SCORED), WINDOW)
     pools = {
+        AUDIT: recent.filter(_is_audited(policy)) if policy.audit_percent else recent.none(),
         "flagged": newest(platform.responses.filter(flagged=True), WINDOW),
         "uncertain": recent.filter(_is_uncertain(policy)),
         "boundary": recent.filter(_is_near_boundary(policy, platform.load_model().scale)),
-        "audit": recent.filter(_is_audited(policy)) if policy.audit_percent else recent.none(),
     }
     return {reason: pool.filter(is_open) for reason, pool in pools.items()}
 
@@ -58,11 +67,21 @@ def waiting(platform: Platform, user: User) -> dict[str, set[UUID]]:
 
 
 def draw(platform: Platform, user: User, reason: str | None = None) -> UUID | None:
-    """The reasons come up at random: none starves the others, and the order says nothing of a score."""
-    choices = [queue for name, queue in queues(platform, user).items() if reason in (None, name)]
-    for queue in random.sample(choices, len(choices)):
-        if candidates := list(queue.order_by("-pk").values_list("pk", flat=True)[:DRAWN_FROM]):
-            return random.choice(candidates)
+    """Choose the next response, and note which queue it came from.
+
+    The reasons come up at random: none starves the others, and the order says nothing of a score.
+    """
+    choices = queues(platform, user)
+    # The other queues leave the audit's responses to it, or it would lose its hard cases to them.
+    audited = choices[AUDIT].values("pk")
+    choices = {
+        name: queue if reason or name == AUDIT else queue.exclude(pk__in=audited) for name, queue in choices.items()
+    }
+    for name in [reason] if reason else random.sample(list(choices), len(choices)):
+        if candidates := list(choices[name].order_by("-pk").values_list("pk", flat=True)[:DRAWN_FROM]):
+            drawn = random.choice(candidates)
+            _note_encounter(drawn, user, queued_for=name)
+            return drawn
     return None
 
 
@@ -86,44 +105,53 @@ def _is_audited(policy: ReviewPolicy) -> LessThanOrEqual:
     return LessThanOrEqual(Right(Cast("pk", CharField()), 3), f"{highest:03x}")
 
 
-def _scale_of(platform: Platform) -> dict[str, Any]:
-    return {"scale_low": platform.rating_low, "scale_high": platform.rating_high}
+def own_ratings(response: Response, user: User) -> Ratings:
+    """On the platform's present scale, oldest first."""
+    ratings = Rating.objects.filter(response=response, rater__user=user)
+    return ratings.on_scale(response.platform.rating_scale).standing().order_by("pk")
 
 
-def own_rating(response: Response, user: User) -> Rating | None:
-    return response.ratings.filter(rater=user.get_username(), **_scale_of(response.platform)).first()
-
-
-def has_seen_score(response: Response, user: User) -> bool:
-    return response.encounters.filter(user=user, saw_score=True).exists()
-
-
-@transaction.atomic
-def rate(response: Response, user: User, marks: Mapping[str, Any], *, sees_scores: bool) -> None:
-    """Add the user's rating, or replace it. `sees_scores`: their role shows them scores on other pages."""
-    _lock(response)
-    blind = not sees_scores and not has_seen_score(response, user)
-    response.ratings.update_or_create(
-        rater=user.get_username(),
-        **_scale_of(response.platform),
-        defaults={**marks, "user": user, "source": Rating.Source.CONSOLE, "blind": blind, "created_at": timezone.now()},
+def may_have_seen_score(response: Response, user: User) -> bool:
+    """Of a user who is not an admin now. An admin's lists showed the score of every response that there was."""
+    was_admin = FormerAdmin.objects.filter(Q(platform=response.platform) | Q(platform=None), user=user)
+    return (
+        response.encounters.filter(user=user, saw_score=True).exists()
+        or was_admin.filter(until__gte=response.created_at).exists()
+        or response.ratings.filter(rater__user=user, source=Rating.Source.CONSOLE, blind=False).exists()
     )
 
 
 @transaction.atomic
-def skip(response: Response, user: User) -> None:
-    _lock(response)
-    response.encounters.get_or_create(user=user)
+def rate(response: Response, user: User, marks: Mapping[str, Any], *, sees_scores: bool) -> Rating:
+    """`sees_scores`: the user's role shows them scores on other pages."""
+    lock_existing([response.pk])
+    platform = response.platform
+    reason = response.encounters.filter(user=user).values_list("queued_for", flat=True).first()
+    if not (reason or sees_scores):
+        # A rater who opens a waiting response by its link cannot have chosen it by its score.
+        reason = next((name for name, queue in queues(platform, user).items() if queue.filter(pk=response.pk)), "")
+    return add_rating(
+        response,
+        rater_of_login(platform, user),
+        platform.rating_scale,
+        source=Rating.Source.CONSOLE,
+        blind=not sees_scores and not may_have_seen_score(response, user),
+        queued_for=reason or "",
+        **marks,
+    )
+
+
+def set_skipped(response: Response, user: User, skipped: bool) -> None:
+    _note_encounter(response.pk, user, skipped=skipped)
+
+
+def reveal(response: Response, user: User) -> None:
+    """Call it before showing anyone the score: whatever they say of the response afterwards is not blind."""
+    if not response.encounters.filter(user=user, saw_score=True).exists():
+        _note_encounter(response.pk, user, saw_score=True)
 
 
 @transaction.atomic
-def reveal(response: Response, user: User) -> None:
-    """Call it before showing a rater the score: whatever they say of the response afterwards is not blind."""
-    _lock(response)
-    response.encounters.update_or_create(user=user, defaults={"saw_score": True})
-
-
-def _lock(response: Response) -> None:
-    """Raises `Response.DoesNotExist` if it has just been erased."""
-    lock_responses([response.pk])
-    response.refresh_from_db(fields=["status"])
+def _note_encounter(response_id: UUID, user: User, **facts: object) -> None:
+    lock_existing([response_id])
+    Encounter.objects.update_or_create(response_id=response_id, user=user, defaults=facts)

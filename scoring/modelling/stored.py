@@ -1,30 +1,26 @@
 """Using stored features and scores straight from their columns, without building records."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from prosody_core.errors import IncompatibleFeaturesError, InputError, Notice
+from prosody_core.features.types import Features
+from prosody_core.model.model import Model, default_model
 from prosody_core.model.scores import Scale, Scores
+from prosody_core.model.scoring import score_features
 from scoring.models import Platform, StoredModel
 from scoring.models.scores import scale_of
-
-if TYPE_CHECKING:
-    from prosody_core.model.model import Model
 
 NO_FEATURES = Notice("no_features", "No features are stored that this model can use.")
 
 
-def load_model(platform: Platform, stored: StoredModel | None) -> "Model":
+def load_model(platform: Platform, stored: StoredModel | None) -> Model:
     """One of the platform's models, with the platform's own cuts; None is the default."""
-    from prosody_core.model.model import default_model
-
     if stored and stored.platform_id != platform.pk:
         raise InputError("That model belongs to another platform.")
     return platform.with_own_cuts(stored.load() if stored else default_model())
 
 
-def score_stored(data: bytes | None, model: "Model", *, min_speech_seconds: float | None = None) -> Scores | Notice:
-    from prosody_core.features.types import Features
-    from prosody_core.model.scoring import score_features
+def score_stored(data: bytes | None, model: Model, *, min_speech_seconds: float | None = None) -> Scores | Notice:
 
     try:
         return (

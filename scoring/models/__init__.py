@@ -3,8 +3,9 @@
 from scoring.models.jobs import Job, UnwantedAudio
 from scoring.models.logins import LoginAttempt
 from scoring.models.platforms import ApiKey, InstalledClassifier, Platform, StoredModel
+from scoring.models.ratings import ImportedResponse, Rater, Rating, RatingImport, SeenTestTaker
 from scoring.models.responses import FinalResult, Response, Sitting, Status, StoredAnalysis, StoredFeatures, TestTaker
-from scoring.models.scores import SCORE_NAMES, Rating, Score
+from scoring.models.scores import SCORE_NAMES, Score
 from scoring.models.webhooks import RESPONSE_EVENTS, SITTING_EVENTS, Event, WebhookDelivery, WebhookEndpoint
 
 __all__ = [
@@ -14,13 +15,17 @@ __all__ = [
     "ApiKey",
     "Event",
     "FinalResult",
+    "ImportedResponse",
     "InstalledClassifier",
     "Job",
     "LoginAttempt",
     "Platform",
+    "Rater",
     "Rating",
+    "RatingImport",
     "Response",
     "Score",
+    "SeenTestTaker",
     "Sitting",
     "Status",
     "StoredAnalysis",

@@ -13,6 +13,7 @@ from django.db import models
 from django.utils import timezone
 
 from prosody_core.model.scores import Scale
+from prosody_core.ratings.rated import CEFR, RatingScale
 from scoring.models.levels import Levels, edited_levels
 
 if TYPE_CHECKING:
@@ -23,6 +24,12 @@ class Platform(models.Model):
     name = models.CharField(max_length=100, unique=True)
     active_model = models.ForeignKey(
         "StoredModel", models.RESTRICT, null=True, blank=True, related_name="+", help_text="Empty: the default model."
+    )
+    rating_scale_name = models.CharField(
+        "rating scale",
+        max_length=10,
+        blank=True,
+        choices=[("", "The numbers below"), ("ielts", "IELTS bands, 0 to 9"), (CEFR, "CEFR levels, A1 to C2")],
     )
     rating_low = models.FloatField(default=0, help_text="The bottom of the scale that the platform's raters use.")
     rating_high = models.FloatField(default=10, help_text="Its top.")
@@ -61,6 +68,17 @@ class Platform(models.Model):
     def clean(self) -> None:
         if None not in (self.rating_low, self.rating_high) and self.rating_low >= self.rating_high:
             raise ValidationError({"rating_high": "The top of the scale must be above its bottom."})
+
+    @property
+    def rating_scale(self) -> RatingScale:
+        if self.rating_scale_name:
+            return RatingScale.parse(self.rating_scale_name)
+        return RatingScale(self.rating_low, self.rating_high, self.rating_step)
+
+    def set_rating_scale(self, scale: RatingScale) -> None:
+        self.rating_low, self.rating_high, self.rating_step = scale.low, scale.high, scale.step
+        self.rating_scale_name = scale.name
+        self.save(update_fields=["rating_low", "rating_high", "rating_step", "rating_scale_name"])
 
     def load_model(self) -> "Model":
         """The model that scores this platform's responses."""

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import models
 from django.utils import timezone
@@ -110,29 +109,3 @@ class Score(QuickToLoad, Marks):
     @property
     def interval(self) -> list[float | None] | None:
         return None if self.interval_low is None else [self.interval_low, self.interval_high]
-
-
-class Rating(Marks):
-    """A person's judgement, for training and evaluation. It does not change the response's score."""
-
-    class Source(models.TextChoices):
-        CONSOLE = "console"
-        API = "api"
-        CSV = "csv"
-
-    response = models.ForeignKey(Response, models.CASCADE, related_name="ratings", db_index=False)
-    rater = models.CharField(max_length=150, help_text="A console user name, or the platform's own name for a rater.")
-    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="ratings")
-    source = models.CharField(max_length=7, choices=Source)
-    blind = models.BooleanField(default=False, help_text="Given before seeing the machine's score.")
-    note = models.TextField(blank=True)
-
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(
-                fields=["response", "rater", "scale_low", "scale_high"], name="one_rating_per_rater"
-            )
-        ]
-
-    def __str__(self) -> str:
-        return f"Rating {self.pk}"

@@ -1,5 +1,6 @@
 import pytest
 
+from prosody_core.ratings.rated import RatingScale
 from tests.factories import make_response
 
 
@@ -18,8 +19,35 @@ def test_a_raters_second_rating_replaces_the_first(api, platform, url):
     ]
     assert [api.post(url, rating, "application/json").status_code for rating in ratings] == [201, 201, 200]
     rows = api.get(url).json()["results"]
-    assert [(row["rater"], row["delivery"], row["scale"]) for row in rows] == [("b", 3, [1, 4]), ("a", 6.5, [0, 9])]
+    assert [(row["rater"], row["delivery"], row["scale"]) for row in rows] == [("a", 6.5, [0, 9]), ("b", 3, [1, 4])]
     assert platform.responses.get().delivery == 7
+    history = api.get(url, {"history": "true"}).json()["results"]
+    assert [(row["delivery"], row["counted"]) for row in history] == [(6.5, True), (3, True), (5, False)]
+
+
+def test_a_blind_rating_stays_listed_and_counted(api, url):
+    api.post(url, {"rater": "Ann Lee", "delivery": 5, "blind": True, "queued_for": "audit"}, "application/json")
+    later = api.post(url, {"rater": "ann  lee", "delivery": 7}, "application/json")
+    assert (later.status_code, later.json()["counted"]) == (200, False)
+    rows = api.get(url).json()["results"]
+    assert [(row["delivery"], row["counted"], row["queued_for"]) for row in rows] == [
+        (7, False, None),
+        (5, True, "audit"),
+    ]
+    assert rows[0]["rater_id"] == rows[1]["rater_id"]
+
+
+def test_cefr_levels_by_name(api, platform, url):
+    rating = {"rater": "a", "delivery": "B2", "pronunciation": "C1"}
+    assert api.post(url, rating, "application/json").status_code == 400
+    platform.set_rating_scale(RatingScale.parse("cefr"))
+    stored = api.post(url, rating, "application/json").json()
+    assert (stored["delivery"], stored["pronunciation"], stored["scale"], stored["scale_name"]) == (
+        4,
+        5,
+        [1, 6],
+        "cefr",
+    )
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from django import template
 from django.template import Context
 from django.urls import reverse
 
+from prosody_core.ratings.rated import RatingScale
 from scoring.records.search import SHORT_ID_LENGTH
 
 register = template.Library()
@@ -21,7 +22,7 @@ _MENU = {
         ("test_takers", "Test-takers", "test_taker erase_test_taker"),
         ("sittings", "Sittings", "sitting"),
     ],
-    "Raters": [("review", "Review queue", "rate"), ("ratings", "Ratings", "")],
+    "Raters": [("review", "Review queue", "rate"), ("ratings", "Ratings", "import")],
     "Scoring": [("models", "Models", "evidence comparison"), ("levels", "Levels", ""), ("runs", "Rescoring", "run")],
     "Platform": [
         ("integration", "Keys and webhooks", "issue_key add_webhook deliveries"),
@@ -61,6 +62,12 @@ def signed(value: float | None) -> str:
 @register.filter
 def plain(value: float | None) -> str:
     return MISSING if value in (None, "") else f"{value:.4g}" if abs(value) < 1000 else f"{value:,.0f}"
+
+
+@register.filter
+def point_of(rating: float | None, scale: RatingScale) -> str:
+    """A rating, by its point's name where the scale has names."""
+    return MISSING if rating is None else scale.show(rating)
 
 
 @register.filter

@@ -7,6 +7,8 @@ from django.http import HttpResponse
 from django.views.decorators.http import require_POST
 
 from prosody_core.errors import InputError
+from prosody_core.evaluation.evidence import BASES, TRAINING
+from prosody_core.evaluation.report import render_report
 from scoring.console.access import PlatformRequest
 from scoring.console.forms import TrainingForm
 from scoring.console.pages import go, newest_first, posted, refusals_shown, show
@@ -14,7 +16,6 @@ from scoring.modelling import activation, rescoring, runs
 from scoring.modelling.comparison import compare
 from scoring.modelling.evidence import model_evidence
 from scoring.modelling.models import Run
-from scoring.modelling.rated import rating_scale
 from scoring.modelling.stored import load_model
 from scoring.models import StoredModel
 
@@ -38,7 +39,7 @@ def index(request: PlatformRequest) -> HttpResponse:
         form=form,
         page=page,
         models=[_describe(request, stored) for stored in (*page.rows, None)],
-        scale=rating_scale(platform),
+        scale=platform.rating_scale,
         activations=activations[:ACTIVATIONS_SHOWN],
         undoable=activations.filter(rolled_back_at=None).first(),
     )
@@ -58,19 +59,19 @@ def _describe(request: PlatformRequest, stored: StoredModel | None) -> dict[str,
 
 
 def evidence(request: PlatformRequest, model_id: int | None) -> HttpResponse:
-    from prosody_core.evaluation.report import render_report
-
     stored = _find(request, model_id)
-    context = _describe(request, stored)
+    bases = {basis: label for basis, label in BASES.items() if basis != TRAINING or (stored and stored.evidence)}
+    basis = request.GET["basis"] if request.GET.get("basis") in bases else None
+    context: dict[str, Any] = _describe(request, stored) | {"bases": bases, "basis": basis}
     try:
-        found = model_evidence(request.platform, stored)
+        found = model_evidence(request.platform, stored, basis)
     except InputError as error:
         context["refusal"] = str(error)
     else:
         if "download" in request.GET:
             headers = {"Content-Disposition": 'attachment; filename="evidence.html"'}
             return HttpResponse(render_report(found), headers=headers)
-        context["report"] = render_report(found, fragment=True)
+        context |= {"report": render_report(found, fragment=True), "basis": found.basis}
     return show(request, "evidence", f"Evidence on {context['model'].name}", **context)
 
 
@@ -84,15 +85,9 @@ def comparison(request: PlatformRequest, model_id: int | None) -> HttpResponse:
             return go(request, "runs")
         return go(request, "models")
     try:
-        found = compare(request.platform, stored)
+        context["comparison"] = compare(request.platform, stored)
     except InputError as error:
         context["refusal"] = str(error)
-    else:
-        context |= {
-            "comparison": found,
-            "moves": list(zip(found.levels_before, found.moves, strict=True)),
-            "commonest": max(map(max, found.moves)),
-        }
     return show(request, "comparison", f"What {context['model'].name} would change", **context)
 
 

@@ -16,7 +16,7 @@ from scoring.console.filters import ResponseFilter
 from scoring.console.forms import OverrideForm, UploadForm
 from scoring.console.pages import go, newest_first, posted, refusals_shown, show
 from scoring.console.playback import playable
-from scoring.models import SCORE_NAMES, Response
+from scoring.models import SCORE_NAMES, Rating, Response
 from scoring.records import history, uploads
 from scoring.records.describe import RESULT_RELATIONS, SUMMARY_RELATIONS
 from scoring.records.downloads import audio_attachment, textgrid_attachment
@@ -38,9 +38,9 @@ def index(request: PlatformRequest) -> HttpResponse:
 
 def detail(request: PlatformRequest, response_id: UUID) -> HttpResponse:
     response = find_response(request, response_id, *RESULT_RELATIONS, "machine_score")
-    if not request.is_admin:
-        if review.own_rating(response, request.user) is None:
-            return go(request, "rate", response.pk)
+    if not (request.is_admin or review.own_ratings(response, request.user).exists()):
+        return go(request, "rate", response.pk)
+    if response.status not in Response.PENDING:
         review.reveal(response, request.user)
     return _show_response(request, response, _override_form(response))
 
@@ -51,8 +51,10 @@ def _show_response(request: PlatformRequest, response: Response, override_form: 
     measurement = response.load_measurement()
     described = describe_measurement(measurement)
     stored = getattr(response, "stored_analysis", None)
-    ratings = list(response.ratings.order_by("pk"))
-    own = [rating for rating in ratings if rating.rater == request.user.get_username()]
+    ratings = list(
+        Rating.objects.filter(response=response).with_standing().select_related("rater__user").order_by("pk")
+    )
+    own = [rating for rating in ratings if rating.rater.user_id == request.user.pk]
     return show(
         request,
         "response",

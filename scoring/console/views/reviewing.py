@@ -8,18 +8,19 @@ from django.views.decorators.http import require_POST
 
 from scoring.console import review
 from scoring.console.access import PlatformRequest, find_response
-from scoring.console.forms import RatingForm
-from scoring.console.models import ReviewPolicy
+from scoring.console.models import Encounter, ReviewPolicy
 from scoring.console.pages import go, newest_first, posted, show
-from scoring.modelling.rated import every_rating, rating_scale
-from scoring.models import Response
+from scoring.console.rating_forms import RatingForm
+from scoring.models import Rating, Response
 
 MOST_BUTTONS = 21
+SKIPPED_SHOWN = 20
 
 
 def index(request: PlatformRequest) -> HttpResponse:
     waiting = review.waiting(request.platform, request.user)
-    own = every_rating(request.platform).filter(user=request.user)
+    own = Rating.objects.filter(rater__in=request.platform.raters.filter(user=request.user)).with_standing()
+    skipped = Encounter.objects.filter(user=request.user, skipped=True, response__platform=request.platform)
     return show(
         request,
         "review",
@@ -29,6 +30,7 @@ def index(request: PlatformRequest) -> HttpResponse:
         reasons=[(name, review.REASONS[name], len(ids)) for name, ids in waiting.items()] if request.is_admin else [],
         policy=ReviewPolicy.of(request.platform),
         page=newest_first(request, own.prefetch_related("response")),
+        skipped=skipped.order_by("-pk").values_list("response", "response__item")[:SKIPPED_SHOWN],
     )
 
 
@@ -47,16 +49,15 @@ def next_response(request: PlatformRequest) -> HttpResponse:
 
 
 def rate(request: PlatformRequest, response_id: UUID) -> HttpResponse:
-    response, scale = find_response(request, response_id), rating_scale(request.platform)
-    earlier = review.own_rating(response, request.user)
+    response, scale = find_response(request, response_id), request.platform.rating_scale
+    earlier = review.own_ratings(response, request.user).last()
     given = earlier and {name: f"{value:g}" for name, value in earlier.values.items() if value is not None}
     initial = {**given, "note": earlier.note} if earlier and given else {}
-    form = RatingForm(scale.low, scale.high, scale.step, initial=initial, **posted(request))
+    form = RatingForm(scale, initial=initial, **posted(request))
     if form.is_valid():
-        review.rate(response, request.user, form.cleaned_data, sees_scores=request.is_admin)
-        messages.success(request, f"Your rating of {form.cleaned_data['delivery']:g} is saved.")
+        rating = review.rate(response, request.user, form.cleaned_data, sees_scores=request.is_admin)
+        messages.success(request, f"Your rating of {scale.show(rating.delivery)} is saved.")
         return _move_on(request, response)
-    form.fields["delivery"].widget.attrs["autofocus"] = True
     steps = round((scale.high - scale.low) / scale.step)
     return show(
         request,
@@ -66,16 +67,25 @@ def rate(request: PlatformRequest, response_id: UUID) -> HttpResponse:
         item=response.item,
         form=form,
         scale=scale,
-        points=[f"{scale.low + index * scale.step:g}" for index in range(steps + 1)] if steps < MOST_BUTTONS else [],
+        points=[(f"{point:g}", scale.show(point)) for point in scale.points] if steps < MOST_BUTTONS else [],
         has_rated=earlier is not None,
-        is_blind=not request.is_admin and not review.has_seen_score(response, request.user),
+        has_rated_blind=review.own_ratings(response, request.user).filter(blind=True).exists(),
+        is_blind=not request.is_admin and not review.may_have_seen_score(response, request.user),
     )
 
 
 @require_POST
 def skip(request: PlatformRequest, response_id: UUID) -> HttpResponse:
-    review.skip(find_response(request, response_id), request.user)
+    review.set_skipped(find_response(request, response_id), request.user, True)
+    messages.info(request, "Skipped. You can put it back from the review queue's page.")
     return next_response(request)
+
+
+@require_POST
+def put_back(request: PlatformRequest, response_id: UUID) -> HttpResponse:
+    review.set_skipped(find_response(request, response_id), request.user, False)
+    messages.success(request, "The response may be offered to you again.")
+    return go(request, "review")
 
 
 def _move_on(request: PlatformRequest, response: Response) -> HttpResponse:

@@ -5,7 +5,8 @@ from django.core.management import CommandParser
 
 from prosody_core.model.model import Model
 from scoring.management.arguments import find_platform
-from scoring.management.base import ModellingCommand, find_model
+from scoring.management.base import ModellingCommand
+from scoring.management.rated_sources import find_model
 from scoring.modelling.activation import activate, roll_back
 from scoring.modelling.comparison import NEWEST, Comparison, compare
 from scoring.modelling.stored import load_model
@@ -56,15 +57,21 @@ def _list(platform: Platform) -> str:
 def _describe(found: Comparison) -> str:
     lines = [
         f"Compared {found.compared:,} of {found.total:,} scored responses; {found.held:,} are overridden or finalised, "
-        f"and {found.incompatible:,} cannot be compared.",
-        f"Mean delivery: {found.mean_before:.2f} now, {found.mean_after:.2f} after.",
-        f"Mean absolute change: {found.mean_absolute_change:.2f}. "
-        f"Levels: {found.up:,} up, {found.down:,} down, {found.unchanged:,} unchanged."
-        if found.same_scale
-        else "The scale changes.",
-        "Levels now (rows) and after (columns):",
-        " " * 7 + "".join(f"{level:7g}" for level in found.levels_after),
+        f"and {found.incompatible:,} cannot be compared."
     ]
-    for level, counts in zip(found.levels_before, found.moves, strict=True):
-        lines.append(f"{level:7g}" + "".join(f"{count:7}" for count in counts))
+    for part in found.parts:
+        if len(found.parts) > 1:
+            lines += ["", f"Now scored from {part.scale.low:g} to {part.scale.high:g}: {part.compared:,}."]
+        lines += [
+            f"Mean delivery: {part.mean_before:.2f} now, {part.mean_after:.2f} after.",
+            f"Mean absolute change: {part.mean_absolute_change:.2f}. "
+            f"Levels: {part.up:,} up, {part.down:,} down, {part.unchanged:,} unchanged."
+            if part.same_scale
+            else "The scale changes.",
+            "Levels now (rows) and after (columns):",
+            *(
+                "".join(f"{cell:>7}" for cell in (level, *cells))
+                for level, cells in [("", part.levels_after), *part.rows]
+            ),
+        ]
     return "\n".join(lines)

@@ -1,22 +1,23 @@
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.core.management import CommandParser
 
 from prosody_core.errors import InputError
-from scoring.management import base as command
+from prosody_core.evaluation.evidence import Evidence
+from prosody_core.fitting.own_model import check_ratings, fit_model
+from prosody_core.model.model import Model
+from prosody_core.ratings.rated import RatingScale
+from scoring.management import rated_sources
+from scoring.management.base import ModellingCommand
 
-if TYPE_CHECKING:
-    from prosody_core.evaluation.evidence import Evidence
-    from prosody_core.model.model import Model
 
-
-class Command(command.ModellingCommand):
+class Command(ModellingCommand):
     help = "Fit a model to ratings on any scale, from a rated folder or from a platform's stored responses."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        command.add_source_arguments(parser, usual_split="train", usual_scale="what the ratings span")
+        rated_sources.add_source_arguments(parser, usual_split="train", usual_scale="what the ratings span")
         parser.add_argument("--name", help="the model's name, which its scores will carry")
         parser.add_argument(
             "--output", type=Path, metavar="FILE", help="where to write it (default without --platform: NAME.json)"
@@ -24,25 +25,25 @@ class Command(command.ModellingCommand):
 
     def handle(self, **options: Any) -> None:
         model, evidence, kept = self._for_platform(options) if options["platform"] else self._as_file(options)
-        command.show_evidence(self, evidence, options)
+        rated_sources.show_evidence(self, evidence, options)
         (self.stderr if options["json"] else self.stdout).write(f"\n{model.name} {kept}", style_func=str)
 
-    def _as_file(self, options: dict[str, Any]) -> tuple["Model", "Evidence", str]:
+    def _as_file(self, options: dict[str, Any]) -> tuple[Model, Evidence, str]:
         name = options["name"] or (options["output"].stem if options["output"] else "own-1")
         output = options["output"] or Path(f"{name}.json")
         argument = shlex.quote(str(output))
-        command.check_source(options, output)
+        rated_sources.check_source(options, output)
         if not options["output"] and output.exists():
             raise InputError(f"{output} exists. Choose another --name, or replace it with --output {argument}.")
         model, evidence = _fit_to_folder(name, options)
         output.write_bytes(model.to_json())
         return model, evidence, f"is in {output}. Use it with `score --model {argument}`."
 
-    def _for_platform(self, options: dict[str, Any]) -> tuple["Model", "Evidence", str]:
-        command.check_source(options, options["output"])
-        platform = command.open_platform(options["platform"])
+    def _for_platform(self, options: dict[str, Any]) -> tuple[Model, Evidence, str]:
+        rated_sources.check_source(options, options["output"])
+        platform = rated_sources.open_platform(options["platform"])
 
-        from scoring.modelling import training
+        from scoring.modelling import training  # It needs Django, which is now set up.
 
         name = training.choose_name(platform, options["name"])
         if options["folder"]:
@@ -55,12 +56,9 @@ class Command(command.ModellingCommand):
         return model, evidence, f"is stored for {platform}. Compare and activate it in the console, or with `models`."
 
 
-def _fit_to_folder(name: str, options: dict[str, Any]) -> tuple["Model", "Evidence"]:
-    from prosody_core.fitting.own_model import check_ratings, fit_model
-    from prosody_core.ratings.rated import RatingScale
-
+def _fit_to_folder(name: str, options: dict[str, Any]) -> tuple[Model, Evidence]:
     scale = RatingScale.parse(options["scale"]) if options["scale"] else None
-    corpus = command.open_corpus(options, scale)
+    corpus = rated_sources.open_corpus(options, scale)
     if not corpus.names_speakers:
         raise InputError(
             "Validation keeps each speaker's recordings together, so the table needs a column called speaker. "
@@ -68,6 +66,6 @@ def _fit_to_folder(name: str, options: dict[str, Any]) -> tuple["Model", "Eviden
         )
     rated = [clip.rated for clip in corpus.clips]
     check_ratings(rated)
-    features = command.measure_corpus(corpus, options)
+    features = rated_sources.measure_corpus(corpus, options)
     scale = scale or RatingScale.spanning(corpus.ratings)
     return fit_model(rated, features, name=name, scale=scale, source=corpus.description)

@@ -13,9 +13,11 @@ from prosody_core.model.model import default_model
 from scoring.console.site import site
 from scoring.console.urls import operator_pages, pages, urlpatterns
 from scoring.models import ApiKey
+from scoring.records.ratings.files import read_ratings_file
+from scoring.records.ratings.imports import hold_import
 from tests.factories import make_rating, make_response
 
-RATERS_ROUTES = {"overview", "response", "audio", "review", "next", "rate", "skip"}
+RATERS_ROUTES = {"overview", "response", "audio", "review", "next", "rate", "skip", "put_back"}
 # Enough for any view to act, if it were reached.
 FIELDS = {"scale": "0 to 10", "delivery": 3, "reason": "Why", "role": "admin", "url": "https://example.invalid/"}
 
@@ -24,6 +26,7 @@ def furnish(platform, sample_measurement):
     """One record of each kind that a route can name."""
     endpoint = platform.webhooks.create(url=f"https://{platform.name}.invalid/")
     response = make_response(platform, test_taker=f"taker-of-{platform.name}", measurement=sample_measurement)
+    ratings = f"response,rater,rating\n{response.pk},rater-of-{platform.name},5\n"
     ApiKey.issue(platform)
     model = replace(default_model(), name=f"model-of-{platform.name}")
     return {
@@ -32,6 +35,7 @@ def furnish(platform, sample_measurement):
         "test_taker_id": response.test_taker_id,
         "sitting_id": response.sitting_id,
         "rating_id": make_rating(response, rater=f"rater-of-{platform.name}").pk,
+        "import_id": hold_import(platform, read_ratings_file(platform, ratings.encode()), author="").pk,
         "model_id": platform.stored_models.create(name=model.name, data=model.to_json()).pk,
         "run_id": platform.runs.create(kind="rescore", status="done", author=f"author-of-{platform.name}").pk,
         "key_id": platform.keys.get().pk,
@@ -131,6 +135,7 @@ def test_every_route_refuses_a_post_from_another_site(admin, ours):
 
 
 def test_opening_a_page_changes_nothing(admin, ours):
+    admin.open("response", ours["response_id"])  # The first time, it notes that they have seen the score.
     before = everything_stored()
     for page in pages:
         admin.get(address(page, ours))
@@ -156,7 +161,7 @@ def test_users_text_stays_text_on_every_page(operator, platform, ours):
     markup = "'\"></script><xss>"
     response = platform.responses.get()
     for model in apps.get_models():
-        texts = {"name", "external_id", "item", "supplied_transcript", "rater", "note", "reason", "author", "url"}
+        texts = {"name", "external_id", "item", "supplied_transcript", "rater_name", "note", "reason", "author", "url"}
         if model._meta.app_label in ("scoring", "modelling"):
             model.objects.update(**{field.name: markup for field in model._meta.fields if field.name in texts})
     platform.responses.update(groups={markup: markup, "items": markup}, metadata={markup: markup})

@@ -106,12 +106,13 @@ def test_the_queue_is_worked_from_the_keyboard(platform, rater, visit, queue_eve
     page.keyboard.press("ArrowRight")
     assert page.evaluate(f"{AUDIO}.currentTime") == pytest.approx(paused_at + 5, abs=0.5)
     press("1", "0", "Tab", "9", "Tab", "Tab", "Tab", "Tab", "s", "Space", "c", "Escape", "Enter")
+    page.once("dialog", lambda question: question.accept())
     press("s")
     press("4", "c", focus=None)
     assert page.inner_text("#delivery") == "7.25"
     page.keyboard.press("n")
     page.wait_for_selector("text=Nothing more is waiting")
-    ratings = rater.user.ratings.order_by("pk").values_list("delivery", "fluency", "note", "blind")
+    ratings = rater.user.raters.get().ratings.order_by("pk").values_list("delivery", "fluency", "note", "blind")
     assert list(ratings) == [(10, 9, "s c", True), (4, None, "", True)]
 
 

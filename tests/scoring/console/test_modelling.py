@@ -7,7 +7,7 @@ from django.utils.html import escape
 from prosody_core.model.model import default_model
 from prosody_core.ratings.rated import RatingScale
 from scoring.modelling.runs import work_through_runs
-from tests.factories import make_response
+from tests.factories import make_rating, make_response
 
 
 def csv_file(text, encoding="utf-8"):
@@ -22,16 +22,37 @@ def store(platform):
     return add
 
 
-def test_importing_and_removing_ratings(platform, admin):
+def test_an_import_is_previewed_carried_out_and_undone(platform, admin):
     response = make_response(platform, test_taker="Zoë")
-    page = admin.send("ratings", file=csv_file("Test taker;Rating\nZoë;6\nnobody;7\n"), rater="panel")
-    assert "Nothing was imported" in page.text and "line 3" in page.text and not response.ratings.exists()
+    page = admin.send("ratings", file=csv_file("Test taker;Rating\nZoë;6\n" + "<b>;7\n" * 12), rater="panel")
+    assert "Nothing was imported" in page.text and "line 14" in page.text and "<b>" not in page.text
 
+    make_rating(response, 5, rater="Panel")
     page = admin.send("ratings", file=csv_file("May\n\nTest taker;Rating\nZoë;6,0\n", "utf-16"), rater="panel")
-    assert "1 added" in page.text
-    assert (response.ratings.get().rater, response.ratings.get().delivery) == ("panel", 6)
-    admin.send("remove_rating", response.ratings.get().pk)
-    assert not response.ratings.exists()
+    assert all(text in page.text for text in ("UTF-16", "1 changed", "delivery 5", "delivery 6"))
+    assert response.ratings.count() == 1
+    record = platform.rating_imports.get()
+    for _ in range(2):
+        admin.send("import", record.pk)
+    assert (response.ratings.count(), response.ratings.counted().get().delivery) == (2, 6)
+    admin.send("undo_import", record.pk)
+    assert response.ratings.get().delivery == 5
+
+
+def test_a_cancelled_preview_leaves_nothing(platform, admin):
+    make_response(platform)
+    admin.send("ratings", file=csv_file("test_taker,rater,rating\nana,Kim,6\n"))
+    admin.send("import", platform.rating_imports.get().pk, discard="")
+    assert not (platform.rating_imports.exists() or platform.raters.exists())
+
+
+def test_a_withdrawn_rating_stays_on_record_and_can_be_restored(platform, admin):
+    response = make_response(platform)
+    rating = make_rating(response)
+    assert "Withdrawn" in admin.send("remove_rating", rating.pk).text
+    assert not response.ratings.counted().exists()
+    admin.send("remove_rating", rating.pk, restore="")
+    assert response.ratings.counted().get() == rating
 
 
 def test_training_says_why_it_cannot(platform, admin):

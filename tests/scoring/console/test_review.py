@@ -2,14 +2,18 @@ import re
 from uuid import UUID
 
 import pytest
+from django.contrib.auth.models import User
 
 from prosody_core.errors import Notice
+from prosody_core.ratings.rated import RatingScale
 from scoring.console import review
 from scoring.console.models import ReviewPolicy
 from scoring.console.urls import pages
-from scoring.models import Response, StoredAnalysis
+from scoring.modelling.rated import by_response
+from scoring.models import Rating, Response, StoredAnalysis
 from scoring.records import history
 from scoring.records.erasure import erase_response
+from scoring.records.ratings.queries import counted_ratings
 from tests.factories import make_measurement, make_rating, make_response, make_scores, queue_response
 
 NOISE = Notice("heavy_noise", "There is heavy noise.")
@@ -43,7 +47,7 @@ def test_what_cannot_or_need_not_be_rated_is_not_queued(platform, other_platform
     make_response(platform, verdict=Notice("no_speech", "Silence."), measurement=make_measurement(flags=[NOISE]))
     make_response(other_platform)
     Response.objects.filter(pk=make_response(platform).pk).update(audio_name="")
-    history.override(make_response(platform), {"delivery": 5}, author="admin-a", reason="Acoustics it.")
+    history.override(make_response(platform), {"delivery": 5}, author="admin-a", reason="Heard it.")
     assert queued(platform, rater) == set()
     assert rater.open("next")["Location"] == rater.url("review")
 
@@ -62,7 +66,7 @@ def test_two_raters_rate_one_response_and_then_it_leaves_the_queue(platform, vis
     assert [queued(platform, client) for client in (first, second)] == [set(), {response.pk}]
     second.rate(response, 8)
     assert queued(platform, third) == set()
-    assert list(response.ratings.order_by("pk").values_list("rater", "delivery", "fluency", "note", "blind")) == [
+    assert list(response.ratings.order_by("pk").values_list("rater_name", "delivery", "fluency", "note", "blind")) == [
         ("rater-a", 6, 5, "Hesitant.", True),
         ("rater-b", 8, None, "", True),
     ]
@@ -73,6 +77,9 @@ def test_skipping_hides_a_response_from_that_rater_only(platform, rater, admin, 
     response = make_response(platform)
     rater.send("skip", response.pk)
     assert (queued(platform, rater), queued(platform, admin)) == (set(), {response.pk})
+    assert "Put back" in rater.open("review").text
+    rater.send("put_back", response.pk)
+    assert queued(platform, rater) == {response.pk}
     erase_response(response)
     assert rater.rate(response, 5).status_code == 404
 
@@ -83,7 +90,7 @@ def test_an_admin_can_work_through_one_reason(platform, admin, queue_everything)
     url = admin.open("next", reason="flagged")["Location"]
     while "reason" in url:
         url = admin.post(url, {"scale": "0 to 10", "delivery": 5})["Location"]
-    assert set(admin.user.ratings.values_list("response", flat=True)) == flagged
+    assert set(Rating.objects.values_list("response", "queued_for")) == {(pk, "flagged") for pk in flagged}
 
 
 def test_nothing_a_rater_can_open_depends_on_the_score_until_they_rate(platform, rater, queue_everything):
@@ -106,17 +113,94 @@ def test_nothing_a_rater_can_open_depends_on_the_score_until_they_rate(platform,
     assert "2.49" in rater.open("response", response.pk).text
 
 
-def test_a_rating_is_blind_until_the_score_has_been_seen(platform, rater):
+def evidence(platform):
+    return [rated.ratings["delivery"] for rated in by_response(platform, counted_ratings(platform)).values()]
+
+
+def test_the_last_blind_rating_counts_whatever_follows_it(platform, rater):
     response = make_response(platform)
     rater.rate(response, 5)
     rater.rate(response, 6)
     assert "7.00" not in rater.open("review").text
-    assert (response.ratings.get().delivery, response.ratings.get().blind) == (6, True)
-
     assert "7.00" in rater.open("response", response.pk).text
-    assert response.ratings.get().blind
     rater.rate(response, 7)
-    assert (response.ratings.get().delivery, response.ratings.get().blind) == (7, False)
+    make_rating(response, 8, rater="Rater-A")
+    given = response.ratings.order_by("pk").values_list("delivery", "blind")
+    assert list(given) == [(5, True), (6, True), (7, False), (8, False)]
+    assert evidence(platform) == [{"rater-a": 6}]
+
+
+def test_a_renamed_login_is_one_rater_and_its_old_name_gives_a_newcomer_nothing(platform, visitor, queue_everything):
+    response, first = make_response(platform), visitor("kim", "rater")
+    first.rate(response, 5, note="private")
+    User.objects.filter(pk=first.user.pk).update(username="kim-lee")
+    assert queued(platform, first) == set()
+    first.rate(response, 6, note="private")
+    assert evidence(platform) == [{"kim-lee": 6}]
+
+    second = visitor("kim", "rater")
+    assert queued(platform, second) == {response.pk}
+    assert second.open("response", response.pk)["Location"] == second.url("rate", response.pk)
+    first.user.delete()
+    second.rate(response, 8)
+    assert all("private" not in second.open(route, response.pk).text for route in ("rate", "response"))
+    assert evidence(platform) == [{"kim": 6, "kim (2)": 8}]
+
+
+def test_a_new_login_does_not_take_over_imported_ratings_under_its_name(platform, visitor):
+    response = make_response(platform)
+    make_rating(response, rater="kim", note="private")
+    assert "private" not in visitor("kim", "rater").open("rate", response.pk).text
+
+
+@pytest.mark.parametrize("change", ["demoted", "removed", "no longer an operator"])
+def test_a_former_admin_is_blind_only_to_later_responses(platform, admin, change):
+    earlier, membership = make_response(platform), platform.memberships.get()
+    if change == "demoted":
+        membership.role = "rater"
+        membership.save()
+    elif change == "removed":
+        membership.delete()
+        platform.memberships.create(user=admin.user, role="rater")
+    else:
+        platform.memberships.update(role="rater")
+        User.objects.update(is_superuser=True)
+        admin.user.save()
+    for response in (earlier, make_response(platform)):
+        admin.rate(response, 5)
+    assert list(Rating.objects.order_by("pk").values_list("blind", flat=True)) == [False, True]
+
+
+def test_a_score_that_an_admin_opened_is_remembered(platform, admin, queue_everything):
+    response = make_response(platform)
+    admin.open("response", response.pk)
+    assert queued(platform, admin) == {response.pk}
+    platform.memberships.update(role="rater")
+    admin.rate(response, 5)
+    assert not response.ratings.get().blind
+
+
+def test_a_rating_records_its_queue_and_the_audit_keeps_its_hard_cases(platform, rater):
+    flagged = {"measurement": make_measurement(flags=[NOISE]), "delivery": 7.5}
+    wanted = {make_response(platform, id=with_draw(number, 0), **flagged).pk: "audit" for number in range(6)}
+    wanted[make_response(platform, id=with_draw(9, 0xFFF), **flagged).pk] = "flagged"
+    url = rater.open("next")["Location"]
+    while "reason" in url:
+        url = rater.post(url, {"scale": "0 to 10", "delivery": 5})["Location"]
+    assert dict(Rating.objects.values_list("response", "queued_for")) == wanted
+
+
+def test_a_page_left_open_over_a_change_of_scale_can_be_sent_again(platform, rater):
+    response = make_response(platform)
+    make_rating(response, 2, scale_low=1, scale_high=6)
+    platform.set_rating_scale(RatingScale.parse("cefr"))
+    page = rater.rate(response, 5, note="Kept.")
+    form = page.context["form"]
+    assert "The scale is now CEFR A1 to C2" in page.text and ">B2</button>" in page.text
+    assert (form["delivery"].value(), form["note"].value()) == (None, "Kept.")
+    rater.rate(response, 4, pronunciation=5, scale=form["scale"].value())
+    assert evidence(platform) == [{"rater-a": 4}]  # The earlier 2 of 6 was not a CEFR level.
+    assert ">C1<" in rater.open("review").text
 
 
 def test_an_admins_rating_is_never_blind(platform, admin):
@@ -131,6 +215,7 @@ def test_a_rater_never_learns_who_spoke_or_what_others_said(platform, rater):
     response = make_response(platform, metadata={"name": "private-4"}, **private)
     make_rating(response, rater="private-5")
     rater.rate(response, 5)
+    history.override(response, {"delivery": 5}, author="admin-a", reason="Checked with private-1.")
     for page in (rater.open("response", response.pk), rater.open("rate", response.pk), rater.open("review")):
         assert page.status_code == 200 and "private-" not in page.text
 

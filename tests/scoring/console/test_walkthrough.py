@@ -87,7 +87,7 @@ def test_from_upload_to_the_platform_receiving_its_own_models_score(tmp_path, ta
         sheet = tmp_path / "ratings.csv"
         sheet.write_text("Response;Rater;Rating\n" + "".join(f"{id};rater-b;{mark}\n" for id, mark in ratings.items()))
         tab.set_input_files("[name=file]", sheet)
-        click("Import")
+        click("Preview", "Import")
         assert "24 added" in tab.inner_text(".flash")
 
         # Train

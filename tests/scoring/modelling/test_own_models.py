@@ -4,15 +4,15 @@ from io import StringIO
 
 import pytest
 from django.core.management import CommandError, call_command
-from django.utils import timezone
 
 from prosody_core.errors import InputError
 from prosody_core.model.model import default_model
 from prosody_core.model.scoring import score_features
+from prosody_core.ratings.rated import RatingScale
 from scoring.modelling import runs, tasks
 from scoring.modelling.activation import activate, roll_back
 from scoring.modelling.comparison import compare
-from scoring.modelling.evidence import platform_evidence, quick_agreement, stored_evidence
+from scoring.modelling.evidence import model_evidence, quick_agreement, stored_evidence
 from scoring.modelling.training import store_model
 from scoring.models import Rating, Score, StoredFeatures
 from scoring.records import history
@@ -26,7 +26,7 @@ def add_rated(platform, sample_measurement, graded_features):
     platform.rating_low, platform.rating_high = 1, 4
     platform.save()
 
-    def add(prefix="secret"):
+    def add(prefix="secret", *, people=10, shift=0, **fields):
         model, responses = platform.load_model(), []
         for number, (features, rating) in enumerate(graded_features):
             response = make_response(
@@ -34,10 +34,10 @@ def add_rated(platform, sample_measurement, graded_features):
                 measurement=replace(sample_measurement, features=features),
                 verdict=score_features(features, model),
                 scale=model.scale,
-                test_taker=f"{prefix}-{number % 10}",
+                test_taker=f"{prefix}-{number % people}",
                 groups={"l1": "ab"[number % 2]},
             )
-            make_rating(response, rating, scale_low=1, scale_high=4)
+            make_rating(response, rating + shift, **{"scale_low": 1, "scale_high": 4} | fields)
             responses.append(response)
         return responses
 
@@ -72,7 +72,7 @@ def test_from_ratings_to_new_scores(platform, other_platform, add_rated, graded_
     assert "secret" not in json.dumps(stored.evidence) + stored.load().to_json().decode()
     assert platform.load_model() is default_model()
 
-    comparison = compare(platform, stored)
+    [comparison] = compare(platform, stored).parts
     assert (comparison.compared, comparison.same_scale, comparison.mean_change) == (30, False, None)
     assert "The scale changes" in run("models", "Acme", "compare", "own-1")
     assert "own-1  1 to 4  (active)" in run("models", "Acme", "activate", "own-1")
@@ -83,29 +83,70 @@ def test_from_ratings_to_new_scores(platform, other_platform, add_rated, graded_
     assert promised == [sum(level == wanted for _, level in scores) for wanted in (1, 2, 3, 4)]
 
 
-def test_a_model_is_judged_only_on_test_takers_it_was_not_fitted_on(platform, add_rated):
-    add_rated()
+def test_a_model_is_tested_only_on_enough_test_takers_that_it_was_not_fitted_on(platform, add_rated):
+    trained_on = add_rated(people=30)
     before = quick_agreement(platform)
     assert (before["responses"], before["kappa"]) == (30, None)
     assert "only statistics that do not depend on the scale" in run("evaluate", "--platform=Acme")
 
     run("train", "--platform=Acme", "--name=spring")
-    activate(platform, platform.stored_models.get())
-    Rating.objects.update(created_at=timezone.now())  # as when a platform sends its ratings again
-    add_rated()
-    assert "cross-validation" in platform_evidence(platform).method
-    assert quick_agreement(platform) is None
+    stored = platform.stored_models.get()
+    activate(platform, stored)
+    Rating.objects.all().delete()
+    for response in trained_on:
+        make_rating(response, 2, scale_low=1, scale_high=4)
+    assert "0 by 0 so far" in model_evidence(platform, stored).method
 
-    fresh = add_rated("new")
+    add_rated("few", people=3)
+    assert (model_evidence(platform, stored).basis, quick_agreement(platform)) == ("training", None)
+    assert "With 30 by 3, these figures are unsure" in model_evidence(platform, stored, "all").method
+
+    fresh = add_rated("new", people=20)
     Rating.objects.filter(response=fresh[0]).update(source="console")
-    evidence = platform_evidence(platform)
-    assert (evidence.rated, evidence.method[-15:]) == (30, "flatters it: 1.")
+    evidence = model_evidence(platform, stored)
+    assert (evidence.basis, evidence.rated, evidence.method[-15:]) == ("all", 60, "flatters it: 1.")
     found, quick = evidence.scores["delivery"].responses, quick_agreement(platform)
     assert [group.value for group in found.subgroups] == ["a", "b"]
     assert (quick["r"], quick["exact"]) == pytest.approx((found.statistics["r"].value, found.statistics["exact"].value))
+    assert "cross-validation" in run("evaluate", "--platform=Acme", "--basis=training")
 
     erase_test_taker(platform.test_takers.get(external_id="secret-0"))
-    assert platform_evidence(platform) == evidence
+    assert model_evidence(platform, stored) == evidence
+
+
+def test_the_headline_comes_from_the_audit_once_there_is_enough_of_it(platform, add_rated):
+    for response in add_rated("hard", people=30, queued_for="boundary"):
+        make_rating(response, 2, scale_low=1, scale_high=4, queued_for="boundary")
+    evidence = model_evidence(platform, None)
+    assert evidence.basis == "all" and "near a boundary 30. The queue picks hard cases" in evidence.method
+
+    add_rated("drawn", people=30, queued_for="audit")
+    evidence, quick = model_evidence(platform, None), quick_agreement(platform)
+    assert (evidence.basis, evidence.rated, quick["responses"], quick["is_audit"]) == ("audit", 30, 30, True)
+    assert quick["r"] > 0.9 > model_evidence(platform, None, "all").scores["delivery"].responses.statistics["r"].value
+
+
+def test_cefr_ratings_give_a_model_that_reports_cefr_levels(platform, add_rated):
+    platform.set_rating_scale(RatingScale.parse("cefr"))
+    add_rated(shift=1, scale_high=6, scale_name="cefr")
+    assert "The rating scale is CEFR A1 to C2" in run("train", "--platform=Acme")
+    assert platform.stored_models.get().load().scale.names == ("A1", "A2", "B1", "B2", "C1", "C2")
+
+
+def test_responses_with_outdated_features_are_left_out_and_reported(platform, add_rated):
+    def make_outdated(responses):
+        for stored in StoredFeatures.objects.filter(pk__in=[response.pk for response in responses]):
+            stored.data = replace(stored.load(), version=0).to_bytes()
+            stored.save()
+
+    responses = add_rated()
+    make_outdated(responses[:4])
+    for command in ("evaluate", "train"):
+        assert "an earlier release measured them: 4. Rescoring" in run(command, "--platform=Acme")
+    assert platform.stored_models.get().load().training["responses"] == 26
+    make_outdated(responses[4:])
+    with pytest.raises(CommandError, match=r"There are 0.*an earlier release measured them: 30"):
+        run("train", "--platform=Acme")
 
 
 def test_training_without_enough_ratings_says_so(platform):
@@ -132,11 +173,25 @@ def test_a_comparison_on_one_scale(platform, add_rated):
     scores = Score.objects.count()
     found = compare(platform, shifted(platform, "harsh", -2))
     assert (found.total, found.held, found.incompatible, found.compared) == (30, 1, 1, 28)
+    [found] = found.parts
     assert (found.mean_change, found.mean_absolute_change) == pytest.approx((-2, 2), abs=0.15)
     assert (found.up, found.down + found.unchanged) == (0, 28)
     assert found.down >= 20
-    assert compare(platform, None, newest=5).unchanged == 5
+    assert compare(platform, None, newest=5).parts[0].unchanged == 5
     assert Score.objects.count() == scores
+
+
+def test_one_upload_on_a_new_scale_does_not_hide_the_other_responses(platform, add_rated, sample_measurement):
+    add_rated()
+    run("train", "--platform=Acme")
+    stored = platform.stored_models.get()
+    activate(platform, stored)
+    model = platform.load_model()
+    verdict = score_features(sample_measurement.features, model)
+    make_response(platform, measurement=sample_measurement, verdict=verdict, scale=model.scale)
+    found = compare(platform, stored)
+    assert (found.compared, found.incompatible) == (31, 0)
+    assert [(part.compared, part.same_scale) for part in found.parts] == [(30, False), (1, True)]
 
 
 def test_rolling_back_walks_back_through_the_activations(platform, other_platform, admin_user):

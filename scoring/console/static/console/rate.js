@@ -9,7 +9,7 @@ const delivery = form.elements.delivery;
 const points = form.querySelectorAll(".points button");
 
 function markPoint() {
-  for (const point of points) point.ariaPressed = Number(point.value) === delivery.valueAsNumber;
+  for (const point of points) point.ariaPressed = delivery.value !== "" && Number(point.value) === Number(delivery.value);
 }
 
 for (const point of points) {
@@ -20,11 +20,18 @@ for (const point of points) {
   });
 }
 delivery.addEventListener("input", markPoint);
-delivery.addEventListener("focus", () => delivery.select());
+delivery.addEventListener("focus", () => delivery.select?.());
 // A click on the player must not take the keyboard away from the rating.
 root.addEventListener("mousedown", (event) => event.preventDefault());
 addEventListener("keydown", (event) => {
-  if (event.key === "Escape" || (/^\d$/.test(event.key) && !event.target.matches("input, textarea"))) delivery.focus();
+  if (event.key === "Escape" || (/^\d$/.test(event.key) && !event.target.matches("input, select, textarea"))) delivery.focus();
 });
-delivery.select();
+// On a scale of named levels the fields are lists, in which Enter would not save.
+form.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && event.target.matches("select")) {
+    event.preventDefault();
+    form.requestSubmit();
+  }
+});
+delivery.select?.();
 markPoint();

@@ -1,0 +1,1 @@
+"""Ratings: who gave them, appending them, and importing them from a file."""
