@@ -21,6 +21,8 @@ LARGE, SMALL = 1, 2
 """The platforms. The small one's responses are the oldest, which is the worst case for a scan from the newest."""
 SMALL_SIZE = 200
 SEEDS = 12
+SEED_ITEMS = 4
+"""The seeds are sent as sittings of this many items."""
 WHOLE = 20_000
 SPAN = timedelta(days=30)
 
@@ -68,7 +70,10 @@ def _fill(bench: Bench, service: Service, database: psycopg.Connection) -> dict[
         service.serve()
         client.request("POST", "webhooks/", json={"url": hook.url}).raise_for_status()
         longest = client.submit(joined_wav(bench.recordings, 15 * 60), test_taker="longest")
-        seeds = [client.submit(path.read_bytes(), groups='{"l1": "es"}') for path in bench.spread(SEEDS)]
+        seeds = []
+        for number, path in enumerate(bench.spread(SEEDS)):
+            place = {"test_taker": f"seed-{number // SEED_ITEMS}", "sitting": "seeds", "item": f"item-{number}"}
+            seeds.append(client.submit(path.read_bytes(), groups='{"l1": "es"}', **place))
         for number, seed in enumerate(seeds):
             delivery = round(require_scored(client.result(seed))["scores"]["delivery"])
             for rater, rating in (("a", delivery), ("b", max(delivery - number % 4, 0))):

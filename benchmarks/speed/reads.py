@@ -7,7 +7,9 @@ from itertools import cycle, islice
 from statistics import median
 from urllib.parse import quote
 
-from benchmarks.speed.archive import LARGE, SMALL, Archive
+import requests
+
+from benchmarks.speed.archive import LARGE, SEED_ITEMS, SMALL, Archive
 from benchmarks.speed.bench import Bench, markdown, p95_ms, timed
 
 API_REQUESTS, CONSOLE_REQUESTS = 40, 20
@@ -36,13 +38,14 @@ class Picks:
     taker_numbers: list[int]
     takers: list[str]
     sittings: list[str]
+    sitting_ids: list[int]
     items: list[str]
     times: list[datetime]
 
 
 def pick(archive: Archive) -> Picks:
     rows = archive.database.execute(
-        """SELECT r.id, t.id, t.external_id, s.name, r.item, r.created_at
+        """SELECT r.id, t.id, t.external_id, s.name, s.id, r.item, r.created_at
         FROM (SELECT * FROM scoring_response WHERE platform_id = %s AND item > '' ORDER BY random() LIMIT %s) r
         JOIN scoring_testtaker t ON t.id = r.test_taker_id JOIN scoring_sitting s ON s.id = r.sitting_id""",
         (LARGE, API_REQUESTS),
@@ -101,6 +104,7 @@ def api(bench: Bench, archive: Archive, picks: Picks) -> None:
         "Its score history": [f"responses/{each}/scores/" for each in picks.ids],
         "A test-taker": [f"test-takers/{quote(each)}/" for each in picks.takers],
         "Test-takers": ["test-takers/"],
+        "A test-taker's sittings": [f"sittings/?test_taker={quote(each)}" for each in picks.takers],
         "Responses": ["responses/"],
         "Responses changed since": [f"responses/?changed_since={each}" for each in moments],
         "A later page of those": [
@@ -120,6 +124,40 @@ def api(bench: Bench, archive: Archive, picks: Picks) -> None:
     sizes = [_measure(archive, "", client.get, [f"{path}?limit=1", f"{path}?limit=500"], 0) for path in lists]
     _judge(bench, archive, "API reads", timings, 50, is_flat=all(len(each.queries) == 1 for each in sizes))
     _report(bench, "API reads", timings)
+    _sittings(bench, archive, picks)
+
+
+def _sittings(bench: Bench, archive: Archive, picks: Picks) -> None:
+    """The copies have no audio, so the reports are on the seeds' sittings."""
+    client = archive.clients[LARGE]
+    finalised = []
+    for taker, name in list(zip(picks.takers, picks.sittings, strict=True))[::2]:
+        answer = client.request("POST", "sittings/finalise/", json={"test_taker": taker, "sitting": name})
+        finalised += [answer.json()["id"]] if answer.ok else []  # One with a failed response is refused.
+    real = [each["id"] for each in client.get("sittings/?sitting=seeds").json()["results"]]
+    links = [client.request("POST", f"sittings/{each}/report/links/", json={}).json()["url"] for each in real]
+
+    def get(path: str) -> object:
+        return requests.get(path, timeout=120).raise_for_status() if path in links else client.get(path)
+
+    def measure(routes: dict[str, list[str]]) -> list[Timing]:
+        return [_measure(archive, name, get, paths, API_REQUESTS) for name, paths in routes.items()]
+
+    open_ones = [f"sittings/{each}/" for each in picks.sitting_ids[1::2]]
+    reads = measure({"An open sitting": open_ones, "A finalised sitting": [f"sittings/{each}/" for each in finalised]})
+    _judge(bench, archive, "A sitting", reads, 50, is_flat=all(len(each.queries) == 1 for each in reads))
+    reports = measure(
+        {
+            f"The report on {SEED_ITEMS} answers of 45 s": [f"sittings/{each}/report/" for each in real],
+            "The same by its link": links,
+            "The report on one of them": [f"responses/{each}/report/" for each in archive.seeds],
+        }
+    )
+    _judge(
+        bench, archive, "A report, with its sound", reports, 300, is_flat=all(len(one.queries) == 1 for one in reports)
+    )
+    lists = {"Sittings": ["sittings/"], "Sittings of an exam": [f"sittings/?sitting={each}" for each in picks.sittings]}
+    _report(bench, "Sittings and reports", reads + reports + measure(lists))
 
 
 def console(bench: Bench, archive: Archive, picks: Picks) -> None:
@@ -142,6 +180,9 @@ def console(bench: Bench, archive: Archive, picks: Picks) -> None:
         "Search for part of an id": [f"responses/?q={each[:3]}" for each in picks.takers],
         "Test-takers": ["test-takers/"],
         "A test-taker": [f"test-takers/{each}/" for each in picks.taker_numbers],
+        "Sittings": ["sittings/"],
+        "Sittings of an exam": [f"sittings/?sitting={each}" for each in picks.sittings],
+        "A sitting": [f"sittings/{each}/" for each in picks.sitting_ids],
         "Review queue": ["review/"],
         "Next to review": ["review/next/"],
         **{name.title(): [f"{name}/"] for name in ("ratings", "models", "runs", "integration")},

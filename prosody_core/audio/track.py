@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import av
@@ -30,6 +31,14 @@ _DEMUXER_OPTIONS = {
 _TAG_OPTIONS: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
 
 
+@contextmanager
+def open_sound(part: Part) -> Iterator[tuple[av.container.InputContainer, av.AudioStream]]:
+    with av.open(
+        io.BytesIO(part.data), "r", format=part.demuxer, options=_DEMUXER_OPTIONS, **_TAG_OPTIONS
+    ) as container:
+        yield container, _sound_track(container)
+
+
 class Track:
     """Call `frames` to its end, and then `missing`."""
 
@@ -49,9 +58,7 @@ class Track:
         return self._part.unfinished or (ends_badly and not self._stated_seconds and self._part.kept_share == 1)
 
     def frames(self) -> Iterator[av.AudioFrame]:
-        source = io.BytesIO(self._part.data)
-        with av.open(source, "r", format=self._part.demuxer, options=_DEMUXER_OPTIONS, **_TAG_OPTIONS) as container:
-            stream = _sound_track(container)
+        with open_sound(self._part) as (container, stream):
             for packet in self._packets(container, stream):
                 for frame in self._decode(stream, packet):
                     _check_form(frame)

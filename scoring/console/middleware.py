@@ -24,7 +24,7 @@ def protect_console(get_response: Handler) -> Handler:
         response = _refuse_large_body(request) or get_response(request)
         if response.status_code == 405 and request.method == "GET" and "text/html" in request.headers.get("Accept", ""):
             response = redirect(page_above(request.path))  # The address of a form's result was opened by itself.
-        response["Content-Security-Policy"] = CONTENT_POLICY
+        response.setdefault("Content-Security-Policy", CONTENT_POLICY)  # A learner's report brings its own.
         return response
 
     return middleware

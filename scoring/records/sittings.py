@@ -8,7 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from prosody_core.model.scores import Scale
-from scoring.models import Event, FinalResult, Response, Sitting
+from scoring.models import Event, FinalResult, Job, Response, Sitting
 from scoring.records.errors import ConflictError
 from scoring.records.locks import lock_test_takers
 from scoring.records.outbox import announce_sitting
@@ -31,7 +31,6 @@ LARGEST_WEIGHT = 1_000_000
 _NAMES_SHOWN = 5
 
 
-@transaction.atomic
 def finalise(
     sitting: Sitting, items: Mapping[str, float] | None = None, waive: Collection[str] = ()
 ) -> AssembledSitting:
@@ -40,6 +39,18 @@ def finalise(
     `items` are those that were set, with their weights; without it, those that were answered weigh the same. `waive`
     names items whose faults to set aside, or the ids of their responses. Doing the same twice changes nothing.
     """
+    hurry_retries(sitting)  # Outside the transaction, so that it holds even if finalising is refused.
+    return _finalise(sitting, items, waive)
+
+
+def hurry_retries(sitting: Sitting) -> None:
+    """A retry is queued behind all rescoring, which may take days. One that holds up a result should not wait."""
+    unscored = list(sitting.responses.filter(current_score=None).values_list("pk", flat=True))
+    Job.objects.filter(response__in=unscored, priority=Job.Priority.BATCH).update(priority=Job.Priority.LIVE)
+
+
+@transaction.atomic
+def _finalise(sitting: Sitting, items: Mapping[str, float] | None, waive: Collection[str]) -> AssembledSitting:
     lock_test_takers(pk=sitting.test_taker_id)
     sitting.refresh_from_db()
     platform = sitting.test_taker.platform

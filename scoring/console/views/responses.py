@@ -15,12 +15,13 @@ from scoring.console.access import PlatformRequest, find_response
 from scoring.console.filters import ResponseFilter
 from scoring.console.forms import OverrideForm, UploadForm
 from scoring.console.pages import go, newest_first, posted, refusals_shown, show
-from scoring.console.playback import playable
 from scoring.models import SCORE_NAMES, Rating, Response
 from scoring.records import history, uploads
 from scoring.records.describe import RESULT_RELATIONS, SUMMARY_RELATIONS
 from scoring.records.downloads import audio_attachment, textgrid_attachment
 from scoring.records.erasure import erase_response
+from scoring.records.playback import playable
+from scoring.records.sittings import scale_for_override
 
 logger = logging.getLogger(__name__)
 
@@ -74,7 +75,7 @@ def _show_response(request: PlatformRequest, response: Response, override_form: 
 
 
 def _override_form(response: Response, **options: object) -> OverrideForm:
-    scale = (response.current_score or response.platform.load_model()).scale
+    scale = scale_for_override(response)
     return OverrideForm(scale.low, scale.high, None, **options)
 
 

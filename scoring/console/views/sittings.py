@@ -20,7 +20,7 @@ from scoring.records.sitting_assembly import (
     assemble_one,
     find_sittings,
 )
-from scoring.records.sittings import finalise
+from scoring.records.sittings import finalise, hurry_retries
 
 
 def index(request: PlatformRequest) -> HttpResponse:
@@ -65,7 +65,9 @@ def _failed(sitting: AssembledSitting) -> list[UUID]:
 
 @require_POST
 def retry(request: PlatformRequest, sitting_id: int) -> HttpResponse:
-    if reanalyse(_failed(assemble_one(request.platform, sitting_id))):
+    sitting = assemble_one(request.platform, sitting_id)
+    if reanalyse(_failed(sitting)):
+        hurry_retries(sitting.record)
         messages.success(request, "What failed is queued to be analysed again.")
     else:
         messages.error(request, "There is nothing to retry: it is queued already, or its audio is no longer kept.")

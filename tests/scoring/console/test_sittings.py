@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from scoring.models import Job
@@ -39,6 +41,12 @@ def test_a_page_from_before_a_retake_does_not_finalise(admin, platform, exam):
 def test_what_failed_can_be_retried(admin, platform, exam):
     admin.send("retry_sitting", exam[0].sitting_id)
     assert (Job.objects.get().response, assemble_one(platform, exam[0].sitting_id).status) == (exam[1], "pending")
+
+
+def test_an_admin_sees_the_report_and_makes_a_link(admin, client, exam):
+    assert "script-src 'sha256-" in admin.open("response_report", exam[0].pk)["Content-Security-Policy"]
+    url = re.search(r'class="secret">([^<]+)', admin.send("share_sitting", exam[0].sitting_id).text)[1]
+    assert client.get(url).text == admin.open("sitting_report", exam[0].sitting_id).text
 
 
 def test_editing_levels(admin, platform):

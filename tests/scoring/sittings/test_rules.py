@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from prosody_core.errors import Notice
 from prosody_core.model.scores import DEFAULT_SCALE, SUBSCORES, Scale, credit_for
 from scoring.jobs.queue import reanalyse
-from scoring.models import FinalResult, Response, Sitting, TestTaker
+from scoring.models import FinalResult, Job, Response, Sitting, TestTaker
 from scoring.models.levels import default_levels
 from scoring.records import history
 from scoring.records.erasure import erase_response, erase_test_taker
@@ -132,6 +132,7 @@ def test_a_fault_never_counts_and_blocks_finalising_until_it_is_mended(platform,
         reanalyse([faulty.pk])
         with pytest.raises(ConflictError, match="no result yet"):
             finalise(good.sitting, waive=["q2"])
+        assert Job.objects.get(response=faulty).priority == Job.Priority.LIVE
         history.append_score(faulty, make_scores(6.0), DEFAULT_SCALE)
     elif remedy == "override":
         history.override(faulty, {"delivery": 6}, author="kim", reason="I listened.")

@@ -1,4 +1,4 @@
-"""Any upload as plain WAV, which every browser can play and seek. It is the sound that the analysis heard.
+"""Any upload in a form that every browser can play and seek. It is the sound that the analysis heard.
 
 Nothing is kept, so there is no copy for an erasure to miss.
 """
@@ -19,9 +19,24 @@ _decoders = WorkerPool(DECODERS)
 
 
 def playable(upload: IO[bytes]) -> bytes:
-    """Raises `UnscorableError` for audio that cannot be decoded, and `WorkerError` if the decoder dies."""
+    """As WAV. Raises `UnscorableError` for audio that cannot be decoded, and `WorkerError` if the decoder dies."""
     with _decoders.borrow() as worker:
         return worker.run(_to_wav, upload.read(), seconds=TIME_LIMIT_SECONDS)
+
+
+def compact(upload: IO[bytes], seconds: float) -> bytes:
+    """Like `playable`, but left compressed where that is possible. `seconds` is the analysis's duration."""
+    with _decoders.borrow() as worker:
+        return worker.run(_to_compact, upload.read(), seconds, seconds=TIME_LIMIT_SECONDS)
+
+
+# These two run in a decoder's process. Their imports load the codecs, which the web server never does.
+
+
+def _to_compact(upload: bytes, seconds: float) -> bytes:
+    from prosody_core.audio.repack import repack
+
+    return repack(upload, seconds) or _to_wav(upload)
 
 
 def _to_wav(upload: bytes) -> bytes:

@@ -1,0 +1,1 @@
+"""The report that a learner and their teacher read: one self-contained page for a response or a sitting."""

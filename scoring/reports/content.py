@@ -1,0 +1,208 @@
+"""What a report says. It holds only what may be shown, so no template can let out a rating, a note or metadata."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from statistics import fmean
+from typing import Any
+
+from prosody_core.result import describe_measurement
+from scoring.models import Platform, Response, Sitting
+from scoring.models.levels import Level, Levels
+from scoring.records.sitting_assembly import SittingStatus, assemble_one, item_of, read_attempts
+from scoring.records.sitting_rules import AT_THE_FLOOR, Item, ItemState
+from scoring.reports.transcript import KINDS, Piece, pieces_of
+from scoring.reports.wording import RECORDING_NOTES, SKILLS, is_high
+
+MOST_TRANSCRIPTS = 60
+MOST_STRENGTHS, MOST_TO_PRACTISE = 2, 3
+
+_NO_SCORE = {
+    ItemState.UNANSWERED: "No answer was given.",
+    ItemState.PENDING: "This answer is still being scored.",
+    ItemState.FAULT: "This answer could not be scored because of a technical problem. That does not count against you.",
+    ItemState.WAIVED: "This item was left out. It does not count for you or against you.",
+}
+_NOT_FINAL = {
+    SittingStatus.RUNNING: "This is a running score from your latest answers. It changes as you practise.",
+    SittingStatus.PENDING: "This result is not final: some answers are still being scored.",
+    SittingStatus.INCOMPLETE: "This result is not complete, because of a technical problem. It may change.",
+    SittingStatus.OPEN: "This result is not final yet.",
+}
+
+
+@dataclass(frozen=True)
+class SkillScore:
+    name: str
+    meaning: str
+    value: float
+    descriptor: str
+
+
+@dataclass(frozen=True)
+class Headline:
+    value: float
+    interval: tuple[float, float] | None
+    levels: Levels
+    skills: list[SkillScore]
+    completeness: float
+    reviewed: bool
+
+    @property
+    def level(self) -> Level:
+        return self._level_at(self.value)
+
+    @property
+    def likely_levels(self) -> list[Level]:
+        """The lowest and the highest that the interval reaches, or just one."""
+        return list(dict.fromkeys(map(self._level_at, self.interval or ())))
+
+    def _level_at(self, score: float) -> Level:
+        return self.levels.numbered(self.levels.scale.level(score))
+
+
+@dataclass(frozen=True)
+class Answer:
+    title: str
+    credit: float | None
+    weight: float
+    notes: list[str]
+    pieces: list[Piece] = field(default_factory=list)
+    remarks: list[dict[str, Any]] = field(default_factory=list)
+    strength: str | None = None
+    practise: Sequence[str] = ()
+    audio_name: str = ""
+    seconds: float = 0
+
+    @property
+    def key(self) -> dict[str, str]:
+        used = {piece.kind for piece in self.pieces}
+        return {kind: meaning for kind, meaning in KINDS.items() if kind in used}
+
+
+@dataclass(frozen=True)
+class Report:
+    platform: str
+    test_taker: str
+    occasion: str
+    date: datetime
+    is_sitting: bool
+    notice: str | None
+    headline: Headline | None
+    answers: list[Answer]
+    strengths: list[str]
+    practise: list[str]
+
+    @property
+    def is_weighted(self) -> bool:
+        return len({answer.weight for answer in self.answers}) > 1
+
+
+def report_on(platform: Platform, record: Response | Sitting) -> Report:
+    return (_on_response if isinstance(record, Response) else _on_sitting)(platform, record)  # type: ignore[arg-type]
+
+
+def _on_response(platform: Platform, response: Response) -> Report:
+    items = list(map(item_of, read_attempts(pk=response.pk)))
+    if not items:
+        raise Response.DoesNotExist
+    headline = None
+    if mark := items[0].mark:
+        # The cuts are those that it was scored under, so that its level is the one that the platform was given.
+        levels = replace(platform.levels_of(mark.scale), scale=mark.scale)
+        skills = _skills(mark.scores, items, levels)
+        headline = Headline(mark.scores["delivery"] or 0, mark.interval, levels, skills, 1, mark.overridden)
+    answers = [_answer(items[0], "Your answer", _analysed(items).get(response.pk), mark and mark.credit)]
+    occasion = " \N{MIDDLE DOT} ".join(filter(None, (response.sitting_name, response.item)))
+    heading = (platform.name, response.test_taker.external_id, occasion, response.created_at)
+    return Report(*heading, False, None, headline, answers, *_advice(answers, items))
+
+
+def _on_sitting(platform: Platform, record: Sitting) -> Report:
+    sitting = assemble_one(platform, record.pk)
+    rows = [row for row in sitting.items if row.item.weight > 0]
+    items, headline = [row.item for row in rows], None
+    if figures := sitting.figures:
+        reviewed = any(item.mark and item.mark.overridden for item in items)
+        skills = _skills(figures.scores, items, figures.levels)
+        headline = Headline(figures.credit, figures.interval, figures.levels, skills, figures.completeness, reviewed)
+    analysed = _analysed(items[:MOST_TRANSCRIPTS])
+    answers = [
+        _answer(row.item, row.item.name or f"Answer {number}", analysed.get(row.item.response), row.credit)
+        for number, row in enumerate(rows, 1)
+    ]
+    heading = (platform.name, sitting.record.test_taker.external_id, record.name, sitting.last_upload_at)
+    return Report(*heading, True, _NOT_FINAL.get(sitting.status), headline, answers, *_advice(answers, items))
+
+
+def _analysed(items: Iterable[Item]) -> dict[Any, Response]:
+    """Only scored answers get a transcript: the words of a refused recording are likely to be wrong."""
+    rows = Response.objects.select_related("stored_analysis", "stored_features")
+    return rows.in_bulk([item.response for item in items if item.mark and item.response])
+
+
+def _as_spoken(name: str, items: Iterable[Item]) -> float | None:
+    """A subscore's mean over the answers that were given, with nothing taken off for what is missing."""
+    values = [value for item in items if item.mark and (value := item.mark.scores.get(name)) is not None]
+    return fmean(values) if values else None
+
+
+def _skills(scores: dict[str, float | None], items: Sequence[Item], levels: Levels) -> list[SkillScore]:
+    # A skipped item lowers the figure, but it does not make it true that the speaker hesitates.
+    return [
+        SkillScore(name.capitalize(), skill.meaning, value, skill.descriptor(spoken, levels.scale))
+        for name, skill in SKILLS.items()
+        if (value := scores.get(name)) is not None and (spoken := _as_spoken(name, items)) is not None
+    ]
+
+
+def _answer(item: Item, title: str, response: Response | None, credit: float | None) -> Answer:
+    answer = Answer(title, credit, item.weight, _notes(item))
+    measurement = response.load_measurement() if response else None
+    if not (response and measurement and measurement.analysis) or measurement.refusal:
+        return answer
+    advice = describe_measurement(measurement)
+    return replace(
+        answer,
+        pieces=pieces_of(measurement.analysis),
+        remarks=advice["feedback"],
+        audio_name=response.audio_name,
+        seconds=measurement.analysis.duration,
+        **advice.get("summary") or {},
+    )
+
+
+def _notes(item: Item) -> list[str]:
+    if item.mark is None:
+        note = item.reason.message if item.reason and item.state == ItemState.NO_CREDIT else _NO_SCORE[item.state]
+        # A refusal's first sentence says what was heard. The rest asks for a new recording, which may not be allowed.
+        return [note.partition(". ")[0].removesuffix(".") + "." if item.state == ItemState.NO_CREDIT else note]
+    notes = [RECORDING_NOTES[flag.code] for flag in item.flags if flag.code in RECORDING_NOTES]
+    if item.mark.completeness < 1:
+        done, worth = item.mark.completeness, item.mark.credit
+        notes.insert(0, f"You did {done:.0%} of this task, so the answer counts as {worth:.2f}.")
+    if item.response is None:
+        notes.append("The recording has been deleted. Its score still counts.")
+    return notes
+
+
+def _advice(answers: Sequence[Answer], items: Sequence[Item]) -> tuple[list[str], list[str]]:
+    """Strengths, and what to practise: what is said of the most answers comes first."""
+    strengths = _commonest(answer.strength for answer in answers if answer.strength)
+    practise = _commonest(point for answer in answers for point in answer.practise)
+    scales = [item.mark.scale for item in items if item.mark]
+    spoken = {name: value for name in SKILLS if (value := _as_spoken(name, items)) is not None}
+    if spoken and len({(scale.low, scale.high) for scale in scales}) == 1:
+        weakest, strongest = min(spoken, key=spoken.__getitem__), max(spoken, key=spoken.__getitem__)
+        if not strengths and is_high(spoken[strongest], scales[0]):
+            strengths.append(SKILLS[strongest].high)
+        if not practise and not is_high(spoken[weakest], scales[0]):
+            practise.append(SKILLS[weakest].exercise)
+    if any(item.state in AT_THE_FLOOR or (item.mark and item.mark.completeness < 1) for item in items):
+        practise.insert(0, "Answer every task in full. Anything that you leave out lowers your result.")
+    return strengths[:MOST_STRENGTHS], practise[:MOST_TO_PRACTISE]
+
+
+def _commonest(sentences: Iterable[str]) -> list[str]:
+    return [sentence for sentence, _ in Counter(sentences).most_common()]
