@@ -30,6 +30,15 @@ class Span:
 
 
 @dataclass(frozen=True)
+class Impression:
+    """The ratings, from 0 to 10, that raters would give a sentence which was all spoken like this word."""
+
+    pronunciation: float
+    delivery: float
+    fluency: float
+
+
+@dataclass(frozen=True)
 class Word(Span):
     text: str
     """Lower case, without punctuation. Filled pauses are not words; repeated words are."""
@@ -40,7 +49,9 @@ class Word(Span):
     accuracy: float | None = None
     """How well it was pronounced, 0 to 10."""
     stress_error: bool | None = None
-    """Whether the wrong syllable was stressed. None for a word of one syllable."""
+    """Whether the wrong syllable was stressed. None for a word of one syllable, or one that the dictionary lacks."""
+    stress_error_probability: float | None = None
+    impression: Impression | None = None
 
 
 @dataclass(frozen=True)
