@@ -11,8 +11,8 @@ import numpy as np
 from prosody_core.speech.weights import converted_folder, open_session
 
 _FRAME_AXES = {"keys": 2, "key_offsets": 2, "values": 1}
-# Subtracted from the scores of the frames that only fill up a batch, so that no attention goes to them.
-_UNUSED_OFFSET = 1e30
+# Subtracted from the scores of later tokens, and of frames that only fill up a batch, so that they get no attention.
+_OUT_OF_REACH = 1e30
 # The encoder gives every window more frames of padding than this.
 _EXCERPT_PADDING = 48
 # Filled to whole vector registers, a window's sums are taken in the same order whatever it is decoded with.
@@ -63,7 +63,7 @@ class Batch:
                 continue
             shape = [len(parts), *first.shape]
             shape[1 + len(before)] = longest + -longest % _FRAME_MULTIPLE
-            self.inputs[name] = np.full(shape, _UNUSED_OFFSET if "offsets" in name else 0, first.dtype)
+            self.inputs[name] = np.full(shape, _OUT_OF_REACH if "offsets" in name else 0, first.dtype)
             for row, part in zip(self.inputs[name], parts, strict=True):
                 row[*before, : part.shape[len(before)]] = part
 
@@ -98,7 +98,9 @@ class Decoder:
         """Add as many tokens to each row of `batch`, and give the state after them, (rows, width)."""
         embedded = self._embeddings[np.array(tokens)].astype(np.float32)
         positions = batch.length + np.arange(embedded.shape[1])
-        state, *past = self._layers.run(self._outputs, batch.inputs | {"embedded": embedded, "positions": positions})
+        mask = np.float32(-_OUT_OF_REACH) * (np.arange(positions[-1] + 1) > positions[:, None])
+        inputs = batch.inputs | {"embedded": embedded, "positions": positions, "mask": mask}
+        state, *past = self._layers.run(self._outputs, inputs)
         batch.inputs.update(zip(self._past_names, past, strict=True))
         batch.length += len(positions)
         return np.asarray(state)

@@ -19,6 +19,7 @@ _NEAR_PADDING = 25
 _MOST_FAR_PADDING = 110
 _FAR_SPACING = 10
 _TAPER = np.hanning(401)[:-1].astype(np.float32)
+_MEL_LEVELS = 2**12
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +50,8 @@ def log_mel(samples: np.ndarray, filters: np.ndarray, *, rows: int) -> np.ndarra
     """Whisper's input, (`rows`, 80), with silence after the sound. Row i is centred on the analysis's 10 ms step i."""
     slices = sliding_window_view(np.pad(samples, 120), len(_TAPER))[::160]
     spectrum = np.fft.rfft(slices * _TAPER)
-    power = (spectrum.real**2 + spectrum.imag**2) @ filters.T
+    # Computed in doubles and then rounded, since processors differ in the last bits of sums and logarithms.
+    power = (spectrum.real**2 + spectrum.imag**2) @ filters.T.astype(np.float64)
     level = np.log10(np.pad(power, ((0, rows - len(slices)), (0, 0))) + 1e-10)
-    return np.asarray((np.maximum(level, level.max() - 8) + 4) / 4)
+    scaled = (np.maximum(level, level.max() - 8) + 4) / 4
+    return np.asarray(np.rint(scaled * _MEL_LEVELS) / _MEL_LEVELS, np.float32)

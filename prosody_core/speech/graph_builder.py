@@ -1,42 +1,36 @@
-"""Writing an ONNX graph one operator at a time, with the quantised matrix products that the speech model uses."""
+"""Writing an ONNX graph one operator at a time, with the quantised matrix products that the speech model uses.
+
+Rounding to bytes turns a difference in the last bit into one that can change a word. So whatever is rounded later is
+computed only with operators that give the same bits on AVX2 and AVX-512. The runtime's own Softmax, MultiHeadAttention
+and MatMulNBits do not.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-RowKind = Literal["signed", "gelu", "shares"]
-"""What a matrix holds: values of either sign, the results of GELU, or those of a softmax."""
-
 BYTE_ZERO = 128
 """The byte that stands for zero when values of either sign are stored unsigned."""
 
-_RUNTIME_OPERATORS = {
-    "DynamicQuantizeMatMul",
-    "BiasGelu",
-    "Gelu",
-    "MatMulIntegerToFloat",
-    "MatMulNBits",
-    "MultiHeadAttention",
-}
+_RUNTIME_OPERATORS = {"BiasGelu", "DynamicQuantizeMatMul", "FusedMatMul", "MatMulIntegerToFloat", "MatMulNBits"}
 # Seven bits for the signed side of a product: on processors without VNNI, eight would overflow.
 _SIGNED_LEVELS = 63
 # GELU is never below -0.17. A zero at byte 30 leaves room for that in any row that reaches 1.3.
-_ZEROS = {"signed": BYTE_ZERO, "gelu": 30, "shares": 0}
+_GELU_ZERO = 30
 _GELU_LEAST_PEAK = 1.3
-# Weights that share a scale, by bits. With larger 8-bit blocks, a row's sums would depend on the number of rows.
-_BLOCK_WEIGHTS = {8: 64, 4: 256}
+_BLOCK_WEIGHTS = 256
 _INT8_ARITHMETIC = 4
 
 
 @dataclass(frozen=True)
 class QuantisedRows:
     levels: str
-    steps: str
-    """What one level is worth in each row."""
+    peaks: str
+    """What the highest byte stands for in each row."""
     zero: int
 
 
@@ -95,42 +89,51 @@ class GraphBuilder:
         levels = self.apply("QuantizeLinear", self.apply("Div", centred, steps), 1.0, np.int8(0))
         return QuantisedColumns(levels, steps, means)
 
-    def quantise_rows(self, value: str, *, kind: RowKind = "signed") -> QuantisedRows:
-        """A matrix as bytes. Whisper has a few frames of huge values, which on one scale would erase the rest."""
-        zero = _ZEROS[kind]
-        peaks = self.peak(value, axis=1) if kind == "signed" else self.apply("ReduceMax", value, axes=[1])
-        if kind == "gelu":
-            peaks = self.apply("Max", peaks, _GELU_LEAST_PEAK)
-        steps = self.apply("Div", peaks, 255.0 - zero)
-        flat = self.apply("Reshape", steps, [-1])
-        zeros = self.apply("Expand", np.uint8(zero), self.apply("Shape", flat))
-        return QuantisedRows(self.apply("QuantizeLinear", value, flat, zeros, axis=0), steps, zero)
+    def quantise_rows(self, value: str, *, after_gelu: bool = False, many: bool = True) -> QuantisedRows:
+        """Bytes with a scale for each row: Whisper has a few of huge values, which on one scale would erase the rest.
 
-    def multiply_many(self, rows: QuantisedRows, matrix: np.ndarray) -> str:
-        """`rows @ matrix.T`, in the form that is quickest for hundreds of rows."""
+        With `many`, `value` must be a matrix. That form has more operators, and passes over the values once less.
+        """
+        if after_gelu:
+            peaks, zero = self.apply("Max", self.apply("ReduceMax", value, axes=[-1]), _GELU_LEAST_PEAK), _GELU_ZERO
+        else:
+            peaks, zero = self.peak(value, axis=-1), BYTE_ZERO
+        step = 1 / (255 - zero)
+        if many:
+            steps = self.apply("Reshape", self.apply("Mul", peaks, step), [-1])
+            zeros = self.apply("Expand", np.uint8(zero), self.apply("Shape", steps))
+            return QuantisedRows(self.apply("QuantizeLinear", value, steps, zeros, axis=0), peaks, zero)
+        levels = self.apply("QuantizeLinear", self.apply("Div", value, peaks), step, np.uint8(zero))
+        return QuantisedRows(levels, peaks, zero)
+
+    def multiply(self, rows: QuantisedRows, matrix: np.ndarray) -> str:
+        """`rows @ matrix.T`."""
         steps = np.abs(matrix).max(axis=1) / _SIGNED_LEVELS + 1e-12
         levels = np.round(matrix.T / steps).astype(np.int8)
-        return self.apply("MatMulIntegerToFloat", rows.levels, levels, rows.steps, steps, np.uint8(rows.zero))
+        steps /= 255 - rows.zero
+        return self.apply("MatMulIntegerToFloat", rows.levels, levels, rows.peaks, steps, np.uint8(rows.zero))
 
-    def multiply_few(self, value: str, matrix: np.ndarray, bias: np.ndarray | None = None, *, bits: int = 8) -> str:
-        """`value @ matrix.T + bias` in one operator, which is quickest for a few rows. `bits` is 8 or 4."""
-        blocks = matrix.reshape(len(matrix), -1, _BLOCK_WEIGHTS[bits])
-        zero = 2 ** (bits - 1)
-        steps = np.abs(blocks).max(axis=2) / (zero - 1) + 1e-12
-        levels = (np.round(blocks / steps[..., None]) + zero).astype(np.uint8)
-        packed = levels if bits == 8 else levels[..., ::2] | levels[..., 1::2] << 4
+    def multiply_roughly(self, value: str, matrix: np.ndarray) -> str:
+        """`value @ matrix.T` with 4-bit weights, which halves the time for a few rows."""
+        blocks = matrix.reshape(len(matrix), -1, _BLOCK_WEIGHTS)
+        steps = np.abs(blocks).max(axis=2) / 7 + 1e-12
+        levels = (np.round(blocks / steps[..., None]) + 8).astype(np.uint8)
         return self.apply(
             "MatMulNBits",
             value,
-            packed,
+            levels[..., ::2] | levels[..., 1::2] << 4,
             steps,
-            *(() if bias is None else ("", "", bias)),
             N=matrix.shape[0],
             K=matrix.shape[1],
-            bits=bits,
-            block_size=_BLOCK_WEIGHTS[bits],
+            bits=4,
+            block_size=_BLOCK_WEIGHTS,
             accuracy_level=_INT8_ARITHMETIC,
         )
+
+    def softmax_parts(self, scores: str) -> tuple[str, str]:
+        """The numerators of a softmax along the last axis, the largest of which is 1, and their sum."""
+        weights = self.apply("Exp", self.apply("Sub", scores, self.apply("ReduceMax", scores, axes=[-1])))
+        return weights, self.apply("ReduceSum", weights, [-1])
 
     def finish(self) -> onnx.ModelProto:
         graph = helper.make_graph(self._nodes, "whisper", self._inputs, self._outputs, self._constants)

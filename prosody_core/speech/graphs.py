@@ -8,7 +8,7 @@ from collections.abc import Mapping
 import numpy as np
 from onnx import ModelProto, TensorProto
 
-from prosody_core.speech.graph_builder import BYTE_ZERO, GraphBuilder, RowKind
+from prosody_core.speech.graph_builder import BYTE_ZERO, GraphBuilder
 
 _LAYERS = 6
 _HEADS = 8
@@ -32,8 +32,25 @@ class _Whisper(GraphBuilder):
     def norm(self, value: str, name: str) -> str:
         return self.apply("LayerNormalization", value, *self.parameters(name))
 
-    def linear(self, value: str, name: str) -> str:
-        return self.multiply_few(value, *self.parameters(name))
+    def linear(self, value: str, *names: str, after_gelu: bool = False, many: bool = True) -> str:
+        """The results of those layers, side by side."""
+        weight, bias = map(np.concatenate, zip(*map(self.parameters, names), strict=True))
+        return self.apply(
+            "Add", self.multiply(self.quantise_rows(value, after_gelu=after_gelu, many=many), weight), bias
+        )
+
+    def feed_forward(self, state: str, layer: str, *, many: bool = True) -> str:
+        weight, bias = self.parameters(f"{layer}.fc1")
+        hidden = self.multiply(self.quantise_rows(self.norm(state, f"{layer}.final_layer_norm"), many=many), weight)
+        return self.linear(self.apply("BiasGelu", hidden, bias), f"{layer}.fc2", after_gelu=True, many=many)
+
+    def weigh(self, scores: str, values: str) -> str:
+        """255 times the softmax of `scores`, times int8 `values`. A weight too small for a byte is left out, which
+        gives it to the mean value.
+        """
+        weights, total = self.softmax_parts(scores)
+        product = self.apply("MatMulInteger", self.apply("QuantizeLinear", weights, 1 / 255), values)
+        return self.apply("Div", self.apply("Cast", product, to=TensorProto.FLOAT), total)
 
 
 def build_encoder(weights: Weights) -> ModelProto:
@@ -46,7 +63,10 @@ def build_encoder(weights: Weights) -> ModelProto:
     positions = graph.input("positions", TensorProto.INT64)
     state = graph.apply("Add", states[0], graph.apply("Gather", graph.weights["embed_positions.weight"], positions))
     for layer in range(_LAYERS):
-        state = _encoder_layer(graph, state, f"layers.{layer}")
+        name = f"layers.{layer}"
+        attended = _encoder_attention(graph, graph.norm(state, f"{name}.self_attn_layer_norm"), f"{name}.self_attn")
+        state = graph.apply("Add", state, graph.linear(attended, f"{name}.self_attn.out_proj"))
+        state = graph.apply("Add", state, graph.feed_forward(state, name))
         states.append(state)
     states[-1] = graph.norm(state, "layer_norm")
     for depth in (0, *range(2, _LAYERS + 1)):
@@ -70,27 +90,14 @@ def _convolutions(graph: _Whisper, mel: str) -> str:
 
     first = graph.apply("MatMul", neighbours(mel, stride=1), kernel("conv1").T)
     first = graph.apply("BiasGelu", first, graph.weights["conv1.bias"])
-    second = graph.multiply_many(graph.quantise_rows(neighbours(first, stride=2), kind="gelu"), kernel("conv2"))
+    second = graph.multiply(graph.quantise_rows(neighbours(first, stride=2), after_gelu=True), kernel("conv2"))
     return graph.apply("BiasGelu", second, graph.weights["conv2.bias"])
-
-
-def _encoder_layer(graph: _Whisper, state: str, layer: str) -> str:
-    def add_linear(state: str, value: str, name: str, *, kind: RowKind = "signed") -> str:
-        weight, bias = graph.parameters(f"{layer}.{name}")
-        product = graph.multiply_many(graph.quantise_rows(value, kind=kind), weight)
-        return graph.apply("Add", state, graph.apply("Add", product, bias))
-
-    attended = _encoder_attention(graph, graph.norm(state, f"{layer}.self_attn_layer_norm"), f"{layer}.self_attn")
-    state = add_linear(state, attended, "self_attn.out_proj")
-    weight, bias = graph.parameters(f"{layer}.fc1")
-    hidden = graph.multiply_many(graph.quantise_rows(graph.norm(state, f"{layer}.final_layer_norm")), weight)
-    return add_linear(state, graph.apply("BiasGelu", hidden, bias), "fc2", kind="gelu")
 
 
 def _encoder_attention(graph: _Whisper, normed: str, name: str) -> str:
     """In int8, and a head at a time, so that the scores stay in the processor's cache."""
     rows = graph.quantise_rows(normed)
-    query, key, value = (graph.multiply_many(rows, graph.weights[f"{name}.{part}_proj.weight"]) for part in "qkv")
+    query, key, value = (graph.multiply(rows, graph.weights[f"{name}.{part}_proj.weight"]) for part in "qkv")
     # The mean key is dropped, as it adds the same to every score of a query.
     keys, values = graph.quantise_columns(key), graph.quantise_columns(value)
     query = graph.apply("Add", query, graph.weights[f"{name}.q_proj.bias"])
@@ -102,11 +109,8 @@ def _encoder_attention(graph: _Whisper, normed: str, name: str) -> str:
         graph.split(values.levels, _HEADS, axis=1),
         strict=True,
     ):
-        shares = graph.apply("Softmax", graph.apply("DynamicQuantizeMatMul", head_query, head_keys, 1.0))
-        # A share too small for a byte goes to the mean value.
-        rows = graph.quantise_rows(shares, kind="shares")
-        heads.append(graph.apply("MatMulIntegerToFloat", rows.levels, head_values, rows.steps, 1.0))
-    attended = graph.apply("Mul", graph.apply("Concat", *heads, axis=1), values.steps)
+        heads.append(graph.weigh(graph.apply("DynamicQuantizeMatMul", head_query, head_keys, 1.0), head_values))
+    attended = graph.apply("Mul", graph.apply("Concat", *heads, axis=1), graph.apply("Div", values.steps, 255.0))
     return graph.apply("Add", attended, graph.apply("Add", values.means, graph.weights[f"{name}.v_proj.bias"]))
 
 
@@ -123,8 +127,7 @@ def build_memory(weights: Weights) -> ModelProto:
     for layer in range(_LAYERS):
         name = f"layers.{layer}.encoder_attn"
         keys, values = (
-            graph.quantise_columns(graph.multiply_many(rows, graph.weights[f"{name}.{part}_proj.weight"]))
-            for part in "kv"
+            graph.quantise_columns(graph.multiply(rows, graph.weights[f"{name}.{part}_proj.weight"])) for part in "kv"
         )
         key_levels = graph.apply("Reshape", graph.apply("Transpose", keys.levels), [_HEADS, _HEAD_WIDTH, -1])
         offsets = graph.apply("MatMulInteger", np.full(by_head, BYTE_ZERO, np.uint8), key_levels)
@@ -144,59 +147,53 @@ def build_memory(weights: Weights) -> ModelProto:
 
 
 def build_decoder(weights: Weights) -> ModelProto:
-    """`embedded` tokens (windows, tokens, width), their `positions`, the memories and the past give the new past, and
-    the `state` (windows, width) after the last token. No window's result depends on the others.
+    """`embedded` tokens (windows, tokens, width), their `positions`, a `mask` to add to their scores for each other,
+    the memories and the past give the new past, and the `state` (windows, width) after the last token.
     """
     graph = _Whisper(weights, "model.decoder.")
-    positions = graph.input("positions", TensorProto.INT64)
+    positions, mask = graph.input("positions", TensorProto.INT64), graph.input("mask")
     placed = graph.apply("Gather", graph.weights["embed_positions.weight"], positions)
     state = graph.apply("Add", graph.input("embedded"), placed)
+
+    def into_heads(state: str, attention: str, parts: str) -> str:
+        normed = graph.norm(state, f"{attention}_layer_norm")
+        projected = graph.linear(normed, *(f"{attention}.{part}_proj" for part in parts), many=False)
+        return graph.apply("Transpose", graph.apply("Reshape", projected, [0, 0, -1, _HEAD_WIDTH]), perm=[0, 2, 1, 3])
+
+    def add_heads(state: str, attention: str, heads: str) -> str:
+        joined = graph.apply("Reshape", graph.apply("Transpose", heads, perm=[0, 2, 1, 3]), [0, 0, -1])
+        return graph.apply("Add", state, graph.linear(joined, f"{attention}.out_proj", many=False))
+
     for layer in range(_LAYERS):
-        name = f"layers.{layer}"
-        attended = _self_attention(graph, graph.norm(state, f"{name}.self_attn_layer_norm"), layer)
-        state = graph.apply("Add", state, graph.linear(attended, f"{name}.self_attn.out_proj"))
-        query = graph.linear(graph.norm(state, f"{name}.encoder_attn_layer_norm"), f"{name}.encoder_attn.q_proj")
-        attended = _cross_attention(graph, query, layer)
-        state = graph.apply("Add", state, graph.linear(attended, f"{name}.encoder_attn.out_proj"))
-        hidden = graph.apply("Gelu", graph.linear(graph.norm(state, f"{name}.final_layer_norm"), f"{name}.fc1"))
-        state = graph.apply("Add", state, graph.linear(hidden, f"{name}.fc2"))
+        own, cross = f"layers.{layer}.self_attn", f"layers.{layer}.encoder_attn"
+        state = add_heads(state, own, _self_attention(graph, into_heads(state, own, "qkv"), mask, layer))
+        state = add_heads(state, cross, _cross_attention(graph, into_heads(state, cross, "q"), layer))
+        state = graph.apply("Add", state, graph.feed_forward(state, f"layers.{layer}", many=False))
     graph.output("state", graph.norm(graph.apply("Gather", state, -1, axis=1), "layer_norm"))
     return graph.finish()
 
 
-def _self_attention(graph: _Whisper, normed: str, layer: int) -> str:
-    projected = [graph.linear(normed, f"layers.{layer}.self_attn.{part}_proj") for part in "qkv"]
-    past = [graph.input(f"past.{layer}.{part}") for part in "kv"]
-    present = [f"present.{layer}.{part}" for part in "kv"]
-    attended = graph.apply(
-        "MultiHeadAttention", *projected, "", "", "", *past, further_outputs=present, num_heads=_HEADS, unidirectional=1
-    )
-    for name in present:
-        graph.output(name, name)
-    return attended
+def _self_attention(graph: _Whisper, heads: str, mask: str, layer: int) -> str:
+    query, *new = graph.split(heads, 3, axis=1)
+    keys, values = (f"present.{layer}.{part}" for part in "kv")
+    for name, latest in zip((keys, values), new, strict=True):
+        graph.output(name, graph.apply("Concat", graph.input(name.replace("present", "past")), latest, axis=2))
+    scores = graph.apply("FusedMatMul", query, keys, transB=1, alpha=_ATTENTION_SCALE)
+    weights, total = graph.softmax_parts(graph.apply("Add", scores, mask))
+    return graph.apply("Div", graph.apply("MatMul", weights, values), total)
 
 
-def _cross_attention(graph: _Whisper, query: str, layer: int) -> str:
+def _cross_attention(graph: _Whisper, heads: str, layer: int) -> str:
     """In plain integer products, which have a fast path for one row as long as they are given no zero point."""
 
     def memory(role: str, kind: int = TensorProto.FLOAT) -> str:
         return graph.input(f"{role}.{layer}", kind)
 
-    def multiply(value: str, peak: str, role: str, *, zero: int) -> str:
-        levels = graph.apply("QuantizeLinear", graph.apply("Div", value, peak), 1 / (255 - zero), np.uint8(zero))
-        product = graph.apply("MatMulInteger", levels, memory(role, TensorProto.INT8))
-        return graph.apply("Cast", product, to=TensorProto.FLOAT)
-
-    heads = graph.apply("Transpose", graph.apply("Reshape", query, [0, 0, _HEADS, -1]), perm=[0, 2, 1, 3])
-    heads = graph.apply("Mul", heads, memory("key_steps"))
-    peak = graph.peak(heads, axis=3)
-    scores = graph.apply("Sub", multiply(heads, peak, "keys", zero=BYTE_ZERO), memory("key_offsets"))
-    shares = graph.apply("Softmax", graph.apply("Mul", scores, peak))
-    # A share too small for a byte goes to the mean value.
-    peak = graph.apply("ReduceMax", shares, axes=[3])
-    attended = graph.apply("Mul", multiply(shares, peak, "values", zero=0), peak)
-    attended = graph.apply("Add", graph.apply("Mul", attended, memory("value_steps")), memory("value_means"))
-    return graph.apply("Reshape", graph.apply("Transpose", attended, perm=[0, 2, 1, 3]), [0, 0, -1])
+    query = graph.quantise_rows(graph.apply("Mul", heads, memory("key_steps")), many=False)
+    scores = graph.apply("MatMulInteger", query.levels, memory("keys", TensorProto.INT8))
+    scores = graph.apply("Sub", graph.apply("Cast", scores, to=TensorProto.FLOAT), memory("key_offsets"))
+    attended = graph.weigh(graph.apply("Mul", scores, query.peaks), memory("values", TensorProto.INT8))
+    return graph.apply("Add", graph.apply("Mul", attended, memory("value_steps")), memory("value_means"))
 
 
 def build_rough_logits(embeddings: np.ndarray) -> ModelProto:
@@ -204,6 +201,6 @@ def build_rough_logits(embeddings: np.ndarray) -> ModelProto:
     graph = GraphBuilder()
     # What all the tokens have in common is kept out of the rounding.
     mean = embeddings.mean(axis=0)
-    particular = graph.multiply_few(graph.input("state"), embeddings - mean, bits=4)
+    particular = graph.multiply_roughly(graph.input("state"), embeddings - mean)
     graph.output("logits", graph.apply("Add", particular, graph.apply("MatMul", "state", mean[:, None])))
     return graph.finish()

@@ -11,7 +11,7 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 # Give this a new number whenever the converted files change, as several releases may share one cache.
-_CONVERTED = "whisper-base-3"
+_CONVERTED = "whisper-base-4"
 _CHECKSUMS = "checksums.json"
 _READ_BYTES = 2**18
 

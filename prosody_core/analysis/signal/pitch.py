@@ -27,7 +27,8 @@ _KNOCK_STEPS = 25
 _FRAME_REACH_STEPS = 3
 _NARROW_STEP_SAMPLES = STEP_SAMPLES // 2
 _MARGIN_STEPS = 6
-_FILTER_BLOCK = 256
+_FILTER_BLOCK = 128
+_BLOCKS_AT_ONCE = 512
 _LOW_PASS = np.sinc(np.arange(-24, 25) * 2 * 3300 / SAMPLE_RATE) * np.hamming(49)
 _RUMBLE = np.sinc(np.arange(-200, 201) * 2 * 80 / (SAMPLE_RATE / 2)) * np.hamming(401)
 
@@ -110,11 +111,14 @@ def _telephone_band(samples: np.ndarray) -> np.ndarray:
 def _smooth(samples: np.ndarray, taps: np.ndarray, *, stride: int = 1) -> np.ndarray:
     """`np.convolve(samples, taps / taps.sum(), "same")[::stride]` for symmetric taps, as a quicker matrix product."""
     reach = len(taps) // 2
-    weights = np.pad((taps / taps.sum()).astype(np.float32), _FILTER_BLOCK - 1)
+    weights = np.pad(taps / taps.sum(), _FILTER_BLOCK - 1)
     shifted = sliding_window_view(weights, _FILTER_BLOCK + 2 * reach)[::-stride]
     padded = np.pad(samples, (reach, reach + -len(samples) % _FILTER_BLOCK))
     blocks = sliding_window_view(padded, _FILTER_BLOCK + 2 * reach)[::_FILTER_BLOCK]
-    return np.asarray(np.dot(blocks, shifted.T).ravel()[: len(samples) // stride])
+    # Summed in doubles and then rounded, so that every processor gives the same bits.
+    parts = np.array_split(blocks, len(blocks) // _BLOCKS_AT_ONCE + 1)
+    smooth = np.concatenate([np.dot(part, shifted.T).astype(np.float32) for part in parts])
+    return smooth.ravel()[: len(samples) // stride]
 
 
 def _sound(narrow: np.ndarray) -> parselmouth.Sound:

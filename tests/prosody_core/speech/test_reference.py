@@ -71,5 +71,6 @@ def test_the_decoder_gives_the_same_tokens_and_rivals(fully_padded, reference, t
         logits = decoder.logits(state[0], tokens)
         errors += list(logits - logits.max() + log_probability - expected[kept])
         state = decoder.step(batch, [tokens[:1]])
-    assert np.median(np.abs(errors)) < 0.15
-    assert np.mean(np.abs(errors)) < 0.3
+    # Rounding to bytes moves the log probabilities of the five likeliest tokens by about 0.2.
+    assert np.median(np.abs(errors)) < 0.3
+    assert np.mean(np.abs(errors)) < 0.5
