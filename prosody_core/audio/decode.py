@@ -43,7 +43,7 @@ def decode(source: bytes | Path) -> Recording:
     except av.FFmpegError as error:
         raise damaged("its header cannot be read") from error
     if not len(samples):
-        if losses or unfinished or part.kept_share < 1:
+        if losses or unplaced_seconds or unfinished or part.kept_share < 1:
             raise damaged("none of its sound can be decoded")
         raise UnscorableError("no_audio", "The file holds no sound. Check the microphone and record again.")
     flags = (_UNFINISHED,) if unfinished or (part.open_ended and ends_in_sound(samples)) else ()

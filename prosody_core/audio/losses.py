@@ -17,6 +17,7 @@ from prosody_core.errors import Notice
 
 MOST_MISSING_SHARE = 0.25
 LONGEST_CONCEALED_SECONDS = 0.125
+"""Concealment kept scores nearest the whole file's for losses up to 0.12 s, and closing up did at 0.24 s."""
 CLOCK_SLACK_SECONDS = 0.3
 """Encoders pad the ends, and browsers stamp frames with a clock that wavers."""
 CLOCK_DRIFT = 0.002
@@ -29,6 +30,7 @@ _QUIET_BELOW_SPEECH_DB = 25
 _QUIET_ABOVE_NOISE_DB = 6
 _SUPPRESSION_CHANCE = 0.01
 _SHORTEST_PERIOD, _LONGEST_PERIOD = SAMPLE_RATE // 400, SAMPLE_RATE // 60
+_VOICED_LIKENESS = 0.7
 
 
 class Loss(NamedTuple):
@@ -131,17 +133,24 @@ def _level_before(sound: np.ndarray, at: int) -> float:
 
 
 def _conceal(sound: np.ndarray, at: int, size: int) -> np.ndarray:
-    """`size` samples in which the pitch period before `at` fades into the one after it."""
-    forwards = _repeat_last_period(sound[:at], size)
-    backwards = _repeat_last_period(sound[at:][::-1], size)[::-1]
+    """`size` samples in which the sound before `at` fades into the sound after it."""
+    forwards = _prolong(sound[:at], size)
+    backwards = _prolong(sound[at:][::-1], size)[::-1]
     fade = np.linspace(0, 1, size, dtype=np.float32)
     return (1 - fade) * forwards + fade * backwards
 
 
-def _repeat_last_period(sound: np.ndarray, size: int) -> np.ndarray:
+def _prolong(sound: np.ndarray, size: int) -> np.ndarray:
+    """A voice goes on by repeating its last pitch period. Anything else goes on as noise of the same spectrum."""
     recent = sound[-2 * _LONGEST_PERIOD :]
-    if len(recent) < 2 * _LONGEST_PERIOD:
+    if len(recent) < 2 * _LONGEST_PERIOD or not size:
         return np.zeros(size, np.float32)
+    last = recent[-_LONGEST_PERIOD:]
     earlier = np.lib.stride_tricks.sliding_window_view(recent[:-_SHORTEST_PERIOD], _LONGEST_PERIOD)
-    mismatch = np.square(earlier - recent[-_LONGEST_PERIOD:]).sum(axis=1)
-    return np.resize(recent[_LONGEST_PERIOD + int(mismatch.argmin()) :], size)
+    likeness = 2 * (earlier @ last) / (np.square(earlier).sum(axis=1) + last @ last + 1e-12)
+    if likeness.max() >= _VOICED_LIKENESS:
+        return np.resize(recent[_LONGEST_PERIOD + int(likeness.argmax()) :], size)
+    # Repeated noise would have a pitch, and would widen the speaker's pitch range.
+    white = np.random.default_rng(len(sound)).standard_normal(size + len(last) - 1)
+    noise = np.convolve(white, last * np.hanning(len(last)), "valid")
+    return (noise * last.std() / (noise.std() + 1e-12)).astype(np.float32)

@@ -11,10 +11,12 @@ import pytest
 from prosody_core.audio import containers, streams
 from prosody_core.audio.decode import decode
 from prosody_core.audio.formats import HEADER_BYTES, check_header
+from prosody_core.audio.losses import Loss, mend
+from prosody_core.audio.recording import Recording
 from prosody_core.errors import UnscorableError
 from tests.audio_files import FORMATS, retimed, save
 from tests.prosody_core.audio.inputs import PCM, SECONDS, SOUND, refusal, saved, wav
-from tests.sounds import buzz, seconds
+from tests.sounds import buzz, seconds, track_pitch
 
 STATE_THEIR_LENGTH = ("wav-16k", "wav-44k-24bit", "wav-rf64", "aiff", "caf", "flac", "mp3", "webm", "avi-video")
 STREAMED = ("flac-streamed", "mp3-streamed", "aac", "ogg", "webm-browser", "mp4-safari")
@@ -71,6 +73,12 @@ def test_a_stream_that_lacks_its_last_bytes_is_flagged(name):
     assert codes(recording) == ["missing_audio", "unfinished_file"]
     assert recording.duration == pytest.approx(whole.duration, abs=0.15)
     assert np.array_equal(seconds(recording.samples, 0, 11.5), seconds(whole.samples, 0, 11.5))
+
+
+@pytest.mark.parametrize("name", ["wav-16k", "flac", "ogg", "webm", "webm-browser", "mp4-safari"])
+def test_a_file_cut_at_its_first_packet_is_damaged_and_not_silent(name):
+    data = saved(name)
+    assert refusal(data[: packet_offsets(data)[0] + 1]).code == "damaged_audio"
 
 
 def test_an_mp4_that_lost_its_index_is_refused():
@@ -208,6 +216,13 @@ def test_lost_packets_are_concealed_without_changing_the_pace():
     lost = [seconds(samples, 0.8 - 0.0065, 0.82 - 0.0065) for samples in (recording.samples, whole.samples)]
     assert np.corrcoef(*lost)[0, 1] > 0.4
     assert lost[0].std() > 0.6 * lost[1].std()
+
+
+def test_concealment_gives_no_pitch_to_a_hiss():
+    hiss = np.random.default_rng(0).normal(0, 0.05, 32_000).astype(np.float32)
+    mended = mend(Recording(hiss), [Loss(1, 0.12)], 0).samples
+    assert seconds(mended, 1, 1.12).std() == pytest.approx(0.05, rel=0.3)
+    assert np.isnan(track_pitch(mended).values).all()
 
 
 def test_pauses_that_were_left_out_on_purpose_are_still_pauses():
