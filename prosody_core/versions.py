@@ -4,4 +4,7 @@ ANALYSIS_VERSION = 1
 """Raise it when the same audio would give another analysis: rescoring then returns to the audio."""
 
 FEATURES_VERSION = 1
-"""Raise it when features change meaning or shape: models fitted on the old ones then refuse the new."""
+"""Raise it when the same analysis would give other features: rescoring then makes them again, without the audio."""
+
+OLDEST_MODEL_FEATURES_VERSION = 1
+"""Later features only add to this version's. Raise it when some change meaning or shape: older models then refuse."""

@@ -12,7 +12,7 @@ from prosody_core import codec
 from prosody_core.errors import IncompatibleFeaturesError, InputError, Notice
 from prosody_core.features.types import Features
 from prosody_core.model.scores import GENERAL_TERM, SUBSCORES, Contribution, Scale, Scores
-from prosody_core.versions import FEATURES_VERSION
+from prosody_core.versions import FEATURES_VERSION, OLDEST_MODEL_FEATURES_VERSION
 
 DEFAULT_MODEL_FILE = "default-model.json"
 UNFAMILIAR = Notice("unfamiliar", "This recording is unlike anything that the model was fitted on.")
@@ -109,8 +109,13 @@ class Model:
     evaluation: dict[str, Any] = field(default_factory=dict)
     features_version: int = FEATURES_VERSION
 
+    def reads(self, version: int = FEATURES_VERSION) -> bool:
+        """Whether features of this version hold all that the model was fitted on."""
+        is_extension = OLDEST_MODEL_FEATURES_VERSION <= self.features_version < version <= FEATURES_VERSION
+        return version == self.features_version or is_extension
+
     def apply(self, features: Features) -> Scores:
-        if features.version != self.features_version or features.vector.shape != self.delivery.general.weights.shape:
+        if not self.reads(features.version) or features.vector.shape != self.delivery.general.weights.shape:
             raise IncompatibleFeaturesError(f"The model {self.name} was fitted on features of another version.")
         vector = features.vector.astype(np.float64)
         values: dict[str, float | None] = dict.fromkeys(SUBSCORES)  # A model need not have them all.

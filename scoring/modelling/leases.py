@@ -47,6 +47,12 @@ def record(run: Run, **fields: Any) -> None:
         setattr(run, name, value)
 
 
+def keep(run: Run) -> None:
+    """Renew the lease once half of it has gone. Cheap enough to call for every item of slow work."""
+    if run.lease_ends_at - timezone.now() < LEASES[run.kind] / 2:
+        record(run)
+
+
 def finish(run: Run, **report: Any) -> None:
     """End the run; it has failed if the report has an `error`."""
     status = Run.Status.FAILED if "error" in report else Run.Status.DONE

@@ -1,10 +1,10 @@
-"""Records of training, activation and rescoring. None of them names a test-taker or a response."""
+"""Records of training, activation and rescoring. Those that outlive an erasure name no test-taker or response."""
 
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from scoring.models import Platform, StoredModel
+from scoring.models import Platform, Response, StoredModel
 
 
 class Activation(models.Model):
@@ -64,3 +64,16 @@ class Run(models.Model):
 
     def __str__(self) -> str:
         return f"{'Dry run' if self.dry_run else self.get_kind_display()} {self.pk}"
+
+
+class SettledResponse(models.Model):
+    """Rescoring has done all that it can for this response, and passes it over until its basis or its score changes."""
+
+    response = models.OneToOneField(Response, models.CASCADE, primary_key=True, related_name="settled")
+    basis = models.CharField(max_length=150)
+    """The model, the versions and the minimum of speech that were in force."""
+    machine_score_id = models.BigIntegerField()
+    """The response's newest machine score then, or 0."""
+
+    def __str__(self) -> str:
+        return f"Settled {self.pk}"

@@ -23,7 +23,8 @@ class Command(ModellingCommand):
         for name, side in (("--since", "later"), ("--until", "earlier")):
             text = f"only responses uploaded on this day (UTC) or {side}"
             parser.add_argument(name, type=date.fromisoformat, metavar="YYYY-MM-DD", help=text)
-        parser.add_argument("--retry-failed", action="store_true", help="also queue failed responses again")
+        retry = "also try failed responses again, and those that an earlier run could not bring up to date"
+        parser.add_argument("--retry-failed", action="store_true", help=retry)
         parser.add_argument("--dry-run", action="store_true", help="report what would change, and change nothing")
 
     def handle(self, *, dry_run: bool, **options: Any) -> None:
