@@ -71,7 +71,7 @@ class SettledResponse(models.Model):
 
     response = models.OneToOneField(Response, models.CASCADE, primary_key=True, related_name="settled")
     basis = models.CharField(max_length=150)
-    """The model, the versions and the minimum of speech that were in force."""
+    """The model, its levels, the versions and the minimum of speech that were in force."""
     machine_score_id = models.BigIntegerField()
     """The response's newest machine score then, or 0."""
 

@@ -47,7 +47,7 @@ class Selection:
 
 
 def outdated(platform: Platform, model_name: str, selection: Selection) -> QuerySet[Response]:
-    """Responses that another model scored, or an earlier analysis measured, and that rescoring has yet to try.
+    """Responses with another model's score, earlier levels or an earlier analysis, which rescoring has yet to try.
 
     One with a job is being seen to.
     """
@@ -82,7 +82,8 @@ def _behind(platform: Platform, model_name: str) -> Q:
     long_enough = Q(speech_seconds__gte=_minimum_seconds(platform) - _ROUNDING_SECONDS)
     other_model = ~Q(machine_model=model_name) & (has_score | (Q(stored_features__isnull=False) & long_enough))
     old_analysis = Q(analysis_version__lt=ANALYSIS_VERSION) & (has_audio | has_score)
-    return other_model | old_analysis | Q(stored_features__version__lt=FEATURES_VERSION)
+    old_levels = Q(machine_score__created_at__lt=platform.levels_changed_at) if platform.levels_changed_at else Q()
+    return other_model | old_analysis | old_levels | Q(stored_features__version__lt=FEATURES_VERSION)
 
 
 def _settled(platform: Platform, model_name: str) -> QuerySet[SettledResponse]:
@@ -93,7 +94,8 @@ def _settled(platform: Platform, model_name: str) -> QuerySet[SettledResponse]:
 
 
 def _basis(platform: Platform, model_name: str) -> str:
-    return f"{model_name} {ANALYSIS_VERSION} {FEATURES_VERSION} {_minimum_seconds(platform):g}"
+    levels = platform.levels_changed_at.timestamp() if platform.levels_changed_at else 0
+    return f"{model_name} {ANALYSIS_VERSION} {FEATURES_VERSION} {_minimum_seconds(platform):g} {levels}"
 
 
 def _minimum_seconds(platform: Platform) -> float:

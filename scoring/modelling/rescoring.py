@@ -33,7 +33,7 @@ BATCH = 500
 _COLUMNS = (
     *("pk", "status", "audio_name", "analysis_version", "machine_model", "overridden", "sitting__finalised_at"),
     *("delivery", "level", "scale_low", "scale_high", "current_score__bands"),
-    *("stored_analysis__version", "stored_features__version", "stored_features__data"),
+    *("machine_score__created_at", "stored_analysis__version", "stored_features__version", "stored_features__data"),
 )
 # Each response that is out of date has exactly one outcome.
 _OUTCOMES = {
@@ -97,7 +97,7 @@ class _Batch:
         elif _has_old_features(row) and row.audio_name and not was_refused:
             self.from_audio.append(row.pk)
             return "from_audio"
-        elif row.machine_model == self.model.name:
+        elif row.machine_model == self.model.name and not self._has_old_levels(row):
             return "refused" if row.audio_name else "old_analysis"
 
         # A minimum raised since then does not take away the score of a response that met the old one.
@@ -112,6 +112,10 @@ class _Batch:
             return "held"
         self._count_change(row, verdict)
         return "rescored"
+
+    def _has_old_levels(self, row: Any) -> bool:
+        changed_at = self.platform.levels_changed_at
+        return changed_at is not None and row.machine_score__created_at < changed_at
 
     def _count_change(self, row: Any, scores: Scores) -> None:
         if row.delivery is None:
@@ -161,7 +165,9 @@ def rescore(run: Run, on_progress: Callable[[Run], None]) -> None:
         for row in rows:
             leases.keep(run)  # Making the features of 500 long answers again can outlast a lease.
             batch.add(row)
-        _commit(run, batch, ids[-1], len(rows))
+        # A score that was worked out before the levels were edited would pass for a later one, so the batch is redone.
+        if Platform.objects.filter(pk=platform.pk, levels_changed_at=platform.levels_changed_at).exists():
+            _commit(run, batch, ids[-1], len(rows))
 
 
 def describe(run: Run) -> list[str]:

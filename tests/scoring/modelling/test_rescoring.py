@@ -26,6 +26,7 @@ from scoring.modelling.training import store_model
 from scoring.models import Job, Response, Score, StoredAnalysis, StoredFeatures, WebhookDelivery, WebhookEndpoint
 from scoring.records import history, sittings
 from scoring.records.erasure import erase_response
+from scoring.records.levels import active_levels, set_levels
 from tests.factories import make_response
 
 
@@ -231,6 +232,17 @@ def test_a_settled_response_follows_an_activation_and_a_rollback_and_can_be_eras
     assert models_in_history(response) == ["test-1", default_model().name, "own-1", default_model().name]
     erase_response(response)
     assert not SettledResponse.objects.exists()
+
+
+def test_edited_levels_reach_stored_scores_once(platform, add):
+    for response in (add(), add()):
+        Response.objects.filter(pk=response.pk).update(audio_name="")
+    Response.objects.filter(pk=response.pk).update(analysis_version=0)
+    rescore()
+    set_levels(platform, [replace(level, name=f"Grade {level.name}") for level in active_levels(platform).levels])
+    assert "2 rescored" in rescore()
+    assert all(response.current_score.level_name.startswith("Grade") for response in Response.objects.all())
+    assert "Nothing was out of date" in rescore()
 
 
 def test_the_reports_counts_add_up(platform, add, sample_measurement, delivery):
