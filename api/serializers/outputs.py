@@ -17,7 +17,7 @@ from rest_framework.serializers import (
 )
 
 from scoring.models import Event, WebhookDelivery, WebhookEndpoint
-from scoring.records.describe import Output, Timestamp
+from scoring.records.describe import OptionalText, Output, Timestamp
 
 
 @cache
@@ -45,6 +45,10 @@ class Webhook(Output):
     id = UUIDField()
     url = CharField()
     events = SerializerMethodField()
+    health = ChoiceField(WebhookEndpoint.Health.values, help_text="A 410 disables it, and a replay enables it again.")
+    failing_since = Timestamp(allow_null=True)
+    last_failure = OptionalText()
+    paused_until = Timestamp(allow_null=True, help_text="The receiver asked for nothing to be sent before this.")
     created_at = Timestamp()
 
     @extend_schema_field(ListField(child=ChoiceField(Event.values)))

@@ -10,8 +10,7 @@ from api import paging
 from api.schema import problems
 from api.serializers import inputs, outputs
 from api.views.base import PlatformView
-from scoring.models import WebhookDelivery
-from scoring.records.outbox import replay
+from scoring.records.outbox import replay_one, replay_undelivered
 from scoring.webhooks import endpoints
 
 
@@ -67,18 +66,16 @@ class ReplayDelivery(PlatformView):
         operation_id="replay_delivery", summary="Send a message again", request=None, responses={202: outputs.Replayed}
     )
     def post(self, request: Request, id: UUID, delivery_id: UUID) -> Answer:
-        if not replay(self.platform.webhooks.get(pk=id).deliveries.filter(pk=delivery_id)):
-            raise WebhookDelivery.DoesNotExist
+        replay_one(self.platform.webhooks.get(pk=id), delivery_id)
         return Answer(outputs.Replayed.of({"replayed": 1}), 202)
 
 
 class ReplayUndelivered(PlatformView):
     @extend_schema(
         operation_id="replay_undelivered",
-        summary="Send every undelivered message now",
+        summary="Send every undelivered message now, and enable the endpoint if it was disabled",
         request=None,
         responses={202: outputs.Replayed},
     )
     def post(self, request: Request, id: UUID) -> Answer:
-        undelivered = self.platform.webhooks.get(pk=id).deliveries.exclude(state=WebhookDelivery.State.DELIVERED)
-        return Answer(outputs.Replayed.of({"replayed": replay(undelivered)}), 202)
+        return Answer(outputs.Replayed.of({"replayed": replay_undelivered(self.platform.webhooks.get(pk=id))}), 202)

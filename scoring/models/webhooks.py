@@ -10,7 +10,6 @@ from django.utils import timezone
 from scoring.models.ids import ordered_id
 from scoring.models.platforms import Platform
 from scoring.models.responses import Response, Sitting
-from scoring.webhooks.destinations import validate_url
 
 
 class Event(models.TextChoices):
@@ -32,17 +31,39 @@ def new_secret() -> str:
 
 
 class WebhookEndpoint(models.Model):
+    class Health(models.TextChoices):
+        WORKING = "working"
+        FAILING = "failing"
+        DISABLED = "disabled"
+
     id = models.UUIDField(primary_key=True, default=ordered_id, editable=False)
     platform = models.ForeignKey(Platform, models.CASCADE, related_name="webhooks")
-    url = models.CharField("URL", max_length=2000, validators=[validate_url])
+    url = models.CharField("URL", max_length=2000)
     events = models.JSONField(default=list, blank=True, help_text="Empty: all of them.")
     secret = models.CharField(max_length=60, default=new_secret, editable=False)
     busy_until = models.DateTimeField(default=timezone.now, editable=False)
     """One sender at a time holds an endpoint, so that a slow receiver delays only itself."""
+    paused_until = models.DateTimeField(null=True, editable=False)
+    """The receiver has asked for nothing to be sent before then."""
+    failing_since = models.DateTimeField(null=True, editable=False)
+    """The first failed attempt since the last one that succeeded."""
+    last_failure = models.TextField(blank=True, editable=False)
+    disabled = models.BooleanField(default=False, editable=False)
+    """It answered 410 Gone. Its messages wait until they are replayed."""
     created_at = models.DateTimeField(default=timezone.now, editable=False)
 
     def __str__(self) -> str:
         return f"Webhook {self.id}"
+
+    @property
+    def health(self) -> str:
+        if self.disabled:
+            return self.Health.DISABLED
+        return self.Health.FAILING if self.failing_since else self.Health.WORKING
+
+    @property
+    def is_paused(self) -> bool:
+        return self.paused_until is not None and self.paused_until > timezone.now()
 
 
 class WebhookDelivery(models.Model):
@@ -50,6 +71,10 @@ class WebhookDelivery(models.Model):
         PENDING = "pending"
         DELIVERED = "delivered"
         FAILED = "failed"
+
+    class Priority(models.IntegerChoices):
+        LIVE = 0
+        BACKLOG = 1
 
     id = models.UUIDField(primary_key=True, default=ordered_id, editable=False)
     endpoint = models.ForeignKey(WebhookEndpoint, models.CASCADE, related_name="deliveries", db_index=False)
@@ -59,6 +84,7 @@ class WebhookDelivery(models.Model):
     event = models.CharField(max_length=20, choices=Event)
     payload = models.TextField()
     state = models.CharField(max_length=9, choices=State, default=State.PENDING)
+    priority = models.PositiveSmallIntegerField(choices=Priority, default=Priority.LIVE)
     failures = models.PositiveSmallIntegerField(default=0)
     """Since it was made or last replayed."""
     attempts = models.JSONField(default=list)
@@ -72,7 +98,9 @@ class WebhookDelivery(models.Model):
             models.Index(fields=["endpoint", "id"], name="delivery_by_endpoint"),
             models.Index(fields=["endpoint", "state", "id"], name="delivery_by_state"),
             models.Index(
-                fields=["endpoint", "next_attempt_at"], condition=Q(next_attempt_at__isnull=False), name="delivery_due"
+                fields=["endpoint", "priority", "next_attempt_at"],
+                condition=Q(next_attempt_at__isnull=False),
+                name="delivery_in_turn",
             ),
         ]
 

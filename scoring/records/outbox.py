@@ -4,6 +4,7 @@ import json
 from collections.abc import Collection
 from uuid import UUID
 
+from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -20,8 +21,13 @@ def announce(event: Event, response_ids: Collection[UUID]) -> None:
     endpoints = [endpoint for endpoint in candidates if not endpoint.events or event in endpoint.events]
     if not endpoints:
         return
+    # Only a rescoring announces many responses at once, and nobody is waiting for those.
+    is_backlog = event == Event.RESCORED or len(response_ids) > 1
+    priority = WebhookDelivery.Priority.BACKLOG if is_backlog else WebhookDelivery.Priority.LIVE
     WebhookDelivery.objects.bulk_create(
-        WebhookDelivery(endpoint=endpoint, response=response, event=event, payload=_payload(event, response))
+        WebhookDelivery(
+            endpoint=endpoint, response=response, event=event, priority=priority, payload=_payload(event, response)
+        )
         for response in for_summary(responses)
         for endpoint in endpoints
         if endpoint.platform_id == response.platform_id
@@ -42,13 +48,25 @@ def _payload(event: Event, response: Response) -> str:
     return json.dumps(Message.of({"type": event, "response": response}))
 
 
-def replay(deliveries: QuerySet[WebhookDelivery]) -> int:
-    """Send these again, with the same ids and payloads. Returns how many."""
-    endpoint_ids = set(deliveries.order_by().values_list("endpoint", flat=True).distinct())
-    count = deliveries.update(state=WebhookDelivery.State.PENDING, failures=0, next_attempt_at=timezone.now())
-    for endpoint_id in endpoint_ids:
-        wake_sender(endpoint_id)
-    return count
+def replay_one(endpoint: WebhookEndpoint, delivery_id: UUID) -> None:
+    """Send a message again, with the same id and payload, ahead of any backlog."""
+    chosen = endpoint.deliveries.filter(pk=endpoint.deliveries.only("endpoint").get(pk=delivery_id).pk)
+    _replay(endpoint, chosen, WebhookDelivery.Priority.LIVE)
+
+
+def replay_undelivered(endpoint: WebhookEndpoint) -> int:
+    """Send every pending or failed message now, behind any new ones. Returns how many."""
+    undelivered = endpoint.deliveries.exclude(state=WebhookDelivery.State.DELIVERED)
+    return _replay(endpoint, undelivered, WebhookDelivery.Priority.BACKLOG)
+
+
+@transaction.atomic
+def _replay(endpoint: WebhookEndpoint, deliveries: QuerySet[WebhookDelivery], priority: int) -> int:
+    """Asking for a replay says that the receiver is ready, so it also ends a pause and undoes a 410."""
+    WebhookEndpoint.objects.filter(pk=endpoint.pk).update(disabled=False, paused_until=None)
+    wake_sender(endpoint.pk)
+    pending = WebhookDelivery.State.PENDING
+    return deliveries.update(state=pending, priority=priority, failures=0, next_attempt_at=timezone.now())
 
 
 def wake_sender(endpoint_id: UUID) -> None:

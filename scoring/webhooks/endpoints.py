@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from scoring.models import Platform, WebhookEndpoint
 from scoring.records.errors import ConflictError
+from scoring.webhooks.destinations import validate_url
 
 MAX_ENDPOINTS = 10
 
@@ -15,10 +17,16 @@ def add(platform: Platform, *, url: str, events: Sequence[str] = ()) -> WebhookE
     """Raises `ValidationError` for a URL that we will not post to."""
     endpoint = WebhookEndpoint(platform=platform, url=url, events=list(events))
     endpoint.clean_fields()
+    validate_url(url)
     if platform.webhooks.count() >= MAX_ENDPOINTS:
         raise ConflictError("too_many_webhooks", f"A platform can have {MAX_ENDPOINTS} endpoints. Remove one first.")
     endpoint.save()
     return endpoint
+
+
+def failing(platform: Platform) -> QuerySet[WebhookEndpoint]:
+    """Those whose latest attempts failed, which includes any that are disabled."""
+    return platform.webhooks.filter(failing_since__isnull=False).order_by("pk")
 
 
 @transaction.atomic

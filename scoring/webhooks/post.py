@@ -2,11 +2,15 @@
 
 import socket
 import ssl
+import time
 from contextlib import closing, suppress
 from functools import cache
 from http.client import HTTPConnection
 from threading import Timer
+from typing import NamedTuple
 from urllib.parse import urlsplit, urlunsplit
+
+from django.utils.http import parse_http_date
 
 from scoring.webhooks.destinations import vetted_addresses
 
@@ -14,13 +18,18 @@ CONNECT_SECONDS = 5
 TIMEOUT_SECONDS = 15
 
 
+class Reply(NamedTuple):
+    status: int
+    wait_seconds: float | None
+    """How long its Retry-After header asks us to wait."""
+
+
 @cache
 def tls_context() -> ssl.SSLContext:
     return ssl.create_default_context()
 
 
-def post(url: str, body: bytes, headers: dict[str, str]) -> int:
-    """Returns the status code."""
+def post(url: str, body: bytes, headers: dict[str, str]) -> Reply:
     parts = urlsplit(url)
     host, is_tls = parts.hostname or "", parts.scheme == "https"
     port = parts.port or (443 if is_tls else 80)
@@ -35,9 +44,19 @@ def post(url: str, body: bytes, headers: dict[str, str]) -> int:
             target = urlunsplit(("", "", parts.path or "/", parts.query, ""))
             connection.request("POST", target, body, {"Host": parts.netloc, **headers})
             with connection.getresponse() as response:
-                return response.status
+                return Reply(response.status, _wait_seconds(response.getheader("Retry-After", "").strip()))
         finally:
             deadline.cancel()
+
+
+def _wait_seconds(retry_after: str) -> float | None:
+    """The header is a number of seconds or a date. Anything else is ignored."""
+    if retry_after.isdecimal():
+        return float(retry_after)
+    try:
+        return parse_http_date(retry_after) - time.time()
+    except ValueError:
+        return None
 
 
 def _connect(addresses: list[str], port: int) -> socket.socket:

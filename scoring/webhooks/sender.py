@@ -3,13 +3,13 @@
 import logging
 import random
 from concurrent.futures import ThreadPoolExecutor
-from datetime import timedelta
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 from http import HTTPStatus
 from http.client import HTTPException
-from typing import Any
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 from standardwebhooks import Webhook
 
@@ -26,36 +26,82 @@ AT_ONCE = 8
 HOLD = timedelta(seconds=60)
 LOG_KEPT = timedelta(days=30)
 ATTEMPTS_KEPT = 30
+LONGEST_WAIT_SECONDS = 24 * 3600
+"""A Retry-After that asks for more gets this."""
+THROTTLE = timedelta(seconds=5)
+"""The pause after a sign of overload that comes with no Retry-After."""
+
+_OVERLOADED = {
+    HTTPStatus.TOO_MANY_REQUESTS,
+    HTTPStatus.BAD_GATEWAY,
+    HTTPStatus.SERVICE_UNAVAILABLE,
+    HTTPStatus.GATEWAY_TIMEOUT,
+}
+
+
+@dataclass(frozen=True)
+class _Attempt:
+    at: datetime
+    status: int | None = None
+    error: str | None = None
+    wait_seconds: float | None = None
+
+    @property
+    def succeeded(self) -> bool:
+        return self.status is not None and 200 <= self.status < 300
+
+    @property
+    def wait(self) -> timedelta:
+        return timedelta(seconds=min(max(self.wait_seconds or 0, 0), LONGEST_WAIT_SECONDS))
+
+    @property
+    def pause(self) -> timedelta:
+        """How long the whole endpoint is left alone. Without this a backlog would go on hitting a rate limit."""
+        if self.status not in _OVERLOADED:
+            return timedelta()
+        return THROTTLE if self.wait_seconds is None else self.wait
 
 
 def _due() -> QuerySet[WebhookDelivery]:
-    return WebhookDelivery.objects.filter(next_attempt_at__lte=timezone.now())
+    # Naming the priorities lets the index skip the messages that are not yet due.
+    return WebhookDelivery.objects.filter(
+        priority__in=WebhookDelivery.Priority.values, next_attempt_at__lte=timezone.now()
+    )
+
+
+def _ready() -> QuerySet[WebhookEndpoint]:
+    """The endpoints that have messages due, and that may be sent them now."""
+    now, has_work = timezone.now(), Exists(_due().filter(endpoint=OuterRef("pk")))
+    is_unpaused = Q(paused_until=None) | Q(paused_until__lte=now)
+    return WebhookEndpoint.objects.filter(has_work, is_unpaused, disabled=False, busy_until__lte=now)
 
 
 def endpoints_with_work() -> list[UUID]:
-    has_work = Exists(_due().filter(endpoint=OuterRef("pk")))
-    return list(WebhookEndpoint.objects.filter(has_work, busy_until__lte=timezone.now()).values_list("pk", flat=True))
+    return list(_ready().values_list("pk", flat=True))
 
 
 def send_due(endpoint_id: UUID) -> None:
-    """Send one batch, then queue again behind the other endpoints if there is more."""
-    endpoint = WebhookEndpoint.objects.filter(pk=endpoint_id)
-    due = _due().filter(endpoint=endpoint_id)
-    if not due.exists() or not endpoint.filter(busy_until__lte=timezone.now()).update(busy_until=timezone.now() + HOLD):
+    """Send one batch, live messages first. Then queue again behind the other endpoints if there is more."""
+    # Reading first spares SQLite a write lock for each of the many wake-ups that find nothing to do.
+    ready = _ready().filter(pk=endpoint_id)
+    if not ready.exists() or not ready.update(busy_until=timezone.now() + HOLD):
         return
     try:
-        batch = list(due.select_related("endpoint").order_by("next_attempt_at")[:AT_ONCE])
+        due = _due().filter(endpoint=endpoint_id).select_related("endpoint")
+        batch = list(due.order_by("priority", "next_attempt_at")[:AT_ONCE])
         with ThreadPoolExecutor(AT_ONCE) as pool:
             attempts = list(pool.map(_attempt, batch))
         for delivery, attempt in zip(batch, attempts, strict=True):
             _record(delivery, attempt)
+        if batch:
+            _record_health(batch[0].endpoint, attempts)
     finally:
-        endpoint.update(busy_until=timezone.now())
-    if _due().filter(endpoint=endpoint_id).exists():
+        WebhookEndpoint.objects.filter(pk=endpoint_id).update(busy_until=timezone.now())
+    if _ready().filter(pk=endpoint_id).exists():
         wake_sender(endpoint_id)
 
 
-def _attempt(delivery: WebhookDelivery) -> dict[str, Any]:
+def _attempt(delivery: WebhookDelivery) -> _Attempt:
     now, message_id = timezone.now(), str(delivery.pk)
     headers = {
         "Content-Type": "application/json",
@@ -64,34 +110,53 @@ def _attempt(delivery: WebhookDelivery) -> dict[str, Any]:
         "webhook-timestamp": str(int(now.timestamp())),
         "webhook-signature": Webhook(delivery.endpoint.secret).sign(message_id, now, delivery.payload),
     }
-    attempt: dict[str, Any] = {"at": timestamp(now), "status": None, "error": None}
     try:
-        return attempt | {"status": post(delivery.endpoint.url, delivery.payload.encode(), headers)}
+        reply = post(delivery.endpoint.url, delivery.payload.encode(), headers)
     except (RefusedDestinationError, OSError, ValueError) as error:
-        return attempt | {"error": str(error)}
+        return _Attempt(now, error=str(error))
     except HTTPException:
-        return attempt | {"error": "The answer was not HTTP."}
+        return _Attempt(now, error="The answer was not HTTP.")
+    return _Attempt(now, reply.status, wait_seconds=reply.wait_seconds)
 
 
-def _record(delivery: WebhookDelivery, attempt: dict[str, Any]) -> None:
-    status, failures, next_attempt_at = attempt["status"], delivery.failures + 1, None
-    if status and 200 <= status < 300:
+def _record(delivery: WebhookDelivery, attempt: _Attempt) -> None:
+    failures, next_attempt_at = delivery.failures + 1, None
+    if attempt.succeeded:
         state, failures = WebhookDelivery.State.DELIVERED, delivery.failures
-    elif status == HTTPStatus.GONE or failures > len(RETRY_SECONDS):
+    elif attempt.status == HTTPStatus.GONE or failures > len(RETRY_SECONDS):
         state = WebhookDelivery.State.FAILED
     else:
         state = WebhookDelivery.State.PENDING
-        next_attempt_at = timezone.now() + timedelta(seconds=RETRY_SECONDS[failures - 1] * random.uniform(1, 1.2))
+        backoff = timedelta(seconds=RETRY_SECONDS[failures - 1] * random.uniform(1, 1.2))
+        next_attempt_at = timezone.now() + max(backoff, attempt.wait)
+    logged = {"at": timestamp(attempt.at), "status": attempt.status, "error": attempt.error}
     # An update, not a save, which would bring back a payload that was erased while it was in flight.
     WebhookDelivery.objects.filter(pk=delivery.pk).update(
         state=state,
         failures=failures,
         next_attempt_at=next_attempt_at,
-        attempts=[*delivery.attempts, attempt][-ATTEMPTS_KEPT:],
+        attempts=[*delivery.attempts, logged][-ATTEMPTS_KEPT:],
     )
-    logger.info("Webhook %s", state, extra={"delivery": delivery.pk, "status": status})
+    logger.info("Webhook %s", state, extra={"delivery": delivery.pk, "status": attempt.status})
+
+
+def _record_health(endpoint: WebhookEndpoint, attempts: list[_Attempt]) -> None:
+    gone = [attempt for attempt in attempts if attempt.status == HTTPStatus.GONE]
+    failed = gone or ([] if any(attempt.succeeded for attempt in attempts) else attempts)
+    pause = max(attempt.pause for attempt in attempts)
+    if not (failed or pause or endpoint.failing_since):
+        return
+    WebhookEndpoint.objects.filter(pk=endpoint.pk).update(
+        disabled=bool(gone),
+        paused_until=timezone.now() + pause if pause else None,
+        failing_since=(endpoint.failing_since or failed[0].at) if failed else None,
+        last_failure=(failed[0].error or f"It answered {failed[0].status}.") if failed else "",
+    )
+    if gone:
+        logger.warning("A webhook endpoint answered 410 Gone, and is disabled", extra={"endpoint": endpoint.pk})
 
 
 def prune_log() -> None:
-    old = WebhookDelivery.objects.filter(created_at__lt=timezone.now() - LOG_KEPT, next_attempt_at=None)
+    is_over = Q(next_attempt_at=None) | Q(endpoint__in=WebhookEndpoint.objects.filter(disabled=True))
+    old = WebhookDelivery.objects.filter(is_over, created_at__lt=timezone.now() - LOG_KEPT)
     WebhookDelivery.objects.filter(pk__in=old.values("pk")[:10_000]).delete()

@@ -13,7 +13,7 @@ from scoring.console.access import PlatformRequest
 from scoring.console.forms import WebhookForm
 from scoring.console.pages import go, newest_first, refusals_shown, show
 from scoring.models import ApiKey, WebhookDelivery
-from scoring.records.outbox import replay
+from scoring.records.outbox import replay_one, replay_undelivered
 from scoring.webhooks import endpoints
 
 logger = logging.getLogger(__name__)
@@ -77,10 +77,9 @@ def deliveries(request: PlatformRequest, endpoint_id: UUID) -> HttpResponse:
 @require_POST
 def replay_deliveries(request: PlatformRequest, endpoint_id: UUID, delivery_id: UUID | None = None) -> HttpResponse:
     """One message or, with none named, all that are undelivered."""
-    log = request.platform.webhooks.get(pk=endpoint_id).deliveries
+    endpoint = request.platform.webhooks.get(pk=endpoint_id)
     if delivery_id:
-        chosen = log.filter(pk=log.get(pk=delivery_id).pk)
-    else:
-        chosen = log.exclude(state=WebhookDelivery.State.DELIVERED)
-    messages.success(request, f"Messages queued to be sent again: {replay(chosen):,}.")
+        replay_one(endpoint, delivery_id)
+    count = 1 if delivery_id else replay_undelivered(endpoint)
+    messages.success(request, f"Messages queued to be sent again: {count:,}.")
     return go(request, "deliveries", endpoint_id)

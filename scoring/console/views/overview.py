@@ -4,6 +4,7 @@ from scoring.console import activity, review
 from scoring.console.access import PlatformRequest
 from scoring.console.pages import go, show
 from scoring.modelling.evidence import quick_agreement
+from scoring.webhooks import endpoints
 
 
 def overview(request: PlatformRequest) -> HttpResponse:
@@ -17,6 +18,7 @@ def overview(request: PlatformRequest) -> HttpResponse:
         "overview",
         "Overview",
         model=model,
+        failing_endpoints=endpoints.failing(platform),
         period=period,
         history=history,
         since=history[0].start.isoformat(),

@@ -11,14 +11,19 @@ from threading import Thread
 
 import pytest
 from django.db import transaction
+from django.urls import reverse
 from django.utils import timezone
+from django.utils.http import http_date
 from standardwebhooks import Webhook
 
 from prosody_core.errors import Notice
+from prosody_core.model.scores import DEFAULT_SCALE
 from scoring.models import WebhookDelivery
 from scoring.records.erasure import erase_response
+from scoring.records.history import append_scores
+from scoring.records.outbox import replay_undelivered
 from scoring.webhooks import post, sender
-from tests.factories import make_response
+from tests.factories import make_response, make_scores
 from tests.stack import receiver
 
 
@@ -83,10 +88,94 @@ def test_backoff_giving_up_and_replay(api, platform, hook):
     assert len({(headers["webhook-id"], body) for headers, body in hook.messages}) == 1
 
 
-def test_410_ends_the_retries(platform, hook):
-    hook.status = 410
+def test_a_live_message_goes_ahead_of_a_rescorings_backlog(platform, hook):
+    earlier = [make_response(platform) for _ in range(sender.AT_ONCE)]
+    earlier += [make_response(platform, verdict=Notice("too_little_speech", "")) for _ in range(sender.AT_ONCE)]
+    WebhookDelivery.objects.all().delete()
+    append_scores({response.pk: make_scores() for response in earlier}, DEFAULT_SCALE)
+    live = make_response(platform)
+    sender.send_due(hook.endpoint.pk)
+    assert str(live.pk) in [event["data"]["id"] for event in hook.events()]
+    assert WebhookDelivery.objects.filter(state="pending").count() == sender.AT_ONCE + 1
+
+
+def test_a_live_message_goes_ahead_of_a_replay_of_everything(platform, hook):
+    for _ in range(sender.AT_ONCE):
+        make_response(platform)
+    replay_undelivered(hook.endpoint)
+    live = make_response(platform)
+    sender.send_due(hook.endpoint.pk)
+    assert live.deliveries.get().state == "delivered"
+
+
+def test_410_disables_the_endpoint_until_a_replay(api, platform, hook):
+    hook.status, route = 410, f"/api/v1/webhooks/{hook.endpoint.pk}/"
     make_response(platform)
     assert send_now(hook).state == "failed"
+    hook.status = 204
+    make_response(platform)
+    send_now(hook)
+    assert (len(hook.messages), sender.endpoints_with_work()) == (1, [])
+    assert api.get(route).json()["health"] == "disabled"
+
+    assert api.post(f"{route}replay/").json() == {"replayed": 2}
+    send_now(hook)
+    assert set(WebhookDelivery.objects.values_list("state", flat=True)) == {"delivered"}
+    assert api.get(route).json()["health"] == "working"
+
+
+@pytest.mark.parametrize(
+    ("status", "retry_after", "retried_in", "paused_for"),
+    [
+        (429, lambda: "600", 600, 600),
+        (503, lambda: http_date(time.time() + 600), 600, 600),
+        (429, lambda: "9" * 5000, sender.LONGEST_WAIT_SECONDS, sender.LONGEST_WAIT_SECONDS),
+        (500, lambda: "600", 600, 0),
+        (429, lambda: "0", 5, 0),
+        (503, lambda: http_date(0), 5, 0),
+        (429, lambda: "soon", 5, 5),
+        (502, lambda: "", 5, 5),
+    ],
+)
+def test_retry_after_delays_the_message_and_overload_pauses_the_endpoint(
+    platform, hook, status, retry_after, retried_in, paused_for
+):
+    make_response(platform)
+    hook.status, hook.headers = status, {"Retry-After": retry_after()}
+    before = timezone.now()
+    delivery = send_now(hook)
+    slack = (timezone.now() - before).total_seconds() + 2
+    assert (delivery.next_attempt_at - before).total_seconds() == pytest.approx(retried_in, abs=slack)
+    assert ((delivery.endpoint.paused_until or before) - before).total_seconds() == pytest.approx(paused_for, abs=slack)
+    assert bool(delivery.endpoint.paused_until) == bool(paused_for)
+
+
+def test_a_paused_endpoint_is_sent_nothing_until_the_pause_ends(platform, hook):
+    make_response(platform)
+    platform.webhooks.update(paused_until=timezone.now() + timedelta(hours=1))
+    assert (send_now(hook).attempts, sender.endpoints_with_work()) == ([], [])
+    platform.webhooks.update(paused_until=timezone.now())
+    assert send_now(hook).state == "delivered"
+
+
+def test_a_failing_endpoint_is_shown_until_a_message_gets_through(admin_client, api, platform, hook):
+    pages = [reverse(f"console:{name}", args=[platform.pk]) for name in ("overview", "integration")]
+    pages.append(reverse("console:deliveries", args=[platform.pk, hook.endpoint.pk]))
+    hook.status = 500
+    make_response(platform)
+    since = send_now(hook).endpoint.failing_since
+    assert send_now(hook).endpoint.failing_since == since
+    assert all("It answered 500." in admin_client.get(page).text for page in pages)
+    shown = api.get(f"/api/v1/webhooks/{hook.endpoint.pk}/").json()
+    assert (shown["health"], shown["last_failure"]) == ("failing", "It answered 500.")
+
+    hook.status = 204
+    send_now(hook)
+    assert not any("has been failing" in admin_client.get(page).text for page in pages)
+    hook.status = 410
+    make_response(platform)
+    sender.send_due(hook.endpoint.pk)
+    assert all("answered 410 Gone" in admin_client.get(page).text for page in pages)
 
 
 def test_a_redirect_is_not_followed(platform, hook):
@@ -107,7 +196,7 @@ def test_a_name_for_a_private_address_is_refused_at_delivery(platform, hook, set
 
 def test_the_vetted_address_is_the_one_connected_to(hook, monkeypatch):
     resolve_to(monkeypatch, "127.0.0.1", "127.0.0.2")
-    assert post.post(hook.url.replace("127.0.0.1", "hooks.example"), b"{}", {}) == 204
+    assert post.post(hook.url.replace("127.0.0.1", "hooks.example"), b"{}", {}).status == 204
     assert hook.messages[0][0]["Host"] == f"hooks.example:{hook.server_port}"
 
 
@@ -123,7 +212,7 @@ def test_tls_checks_the_name(hook, monkeypatch, program, tmp_path):
     with pytest.raises(ssl.SSLCertVerificationError):
         post.post(url, b"{}", {})
     monkeypatch.setattr(post, "tls_context", lambda: ssl.create_default_context(cafile=certificate))
-    assert post.post(url, b"{}", {}) == 204
+    assert post.post(url, b"{}", {}).status == 204
     with pytest.raises(ssl.SSLCertVerificationError):
         post.post(url.replace("hooks.example", "127.0.0.1"), b"{}", {})
 
@@ -151,7 +240,7 @@ def test_a_payload_erased_in_flight_stays_erased(platform, hook):
     response = make_response(platform)
     delivery = WebhookDelivery.objects.get()
     erase_response(response)
-    sender._record(delivery, {"status": 500})
+    sender._record(delivery, sender._Attempt(timezone.now(), 500))
     assert not WebhookDelivery.objects.exists()
 
 
@@ -162,3 +251,7 @@ def test_old_deliveries_are_pruned_unless_pending(platform, hook):
     WebhookDelivery.objects.update(created_at=timezone.now() - timedelta(days=31))
     sender.prune_log()
     assert WebhookDelivery.objects.get().response == pending
+
+    platform.webhooks.update(disabled=True)
+    sender.prune_log()
+    assert not WebhookDelivery.objects.exists()
