@@ -15,7 +15,6 @@ from prosody_core.model.model import Model, default_model
 from prosody_core.pipeline import measure, score, warm_up
 from prosody_core.result import Measurement, Result
 from prosody_core.task import FREE_TASK, Task
-from prosody_core.versions import FEATURES_VERSION
 
 
 @dataclass(frozen=True)
@@ -61,7 +60,7 @@ def _prepare(model: Path | None, detectors: Path | None) -> None:
 @cache
 def _load_model(path: Path | None) -> Model:
     model = Model.from_json(path.read_bytes()) if path else default_model()
-    if model.features_version != FEATURES_VERSION:
+    if not model.reads():
         raise InputError(f"{path} was fitted on another version of the analysis. Fit it again with `train`.")
     return model
 

@@ -142,14 +142,14 @@ def _conceal(sound: np.ndarray, at: int, size: int) -> np.ndarray:
 
 def _prolong(sound: np.ndarray, size: int) -> np.ndarray:
     """A voice goes on by repeating its last pitch period. Anything else goes on as noise of the same spectrum."""
-    recent = sound[-2 * _LONGEST_PERIOD :]
+    recent = sound[-2 * _LONGEST_PERIOD :].astype(np.float64)  # Single-precision sums differ between CPUs.
     if len(recent) < 2 * _LONGEST_PERIOD or not size:
         return np.zeros(size, np.float32)
     last = recent[-_LONGEST_PERIOD:]
     earlier = np.lib.stride_tricks.sliding_window_view(recent[:-_SHORTEST_PERIOD], _LONGEST_PERIOD)
     likeness = 2 * (earlier @ last) / (np.square(earlier).sum(axis=1) + last @ last + 1e-12)
     if likeness.max() >= _VOICED_LIKENESS:
-        return np.resize(recent[_LONGEST_PERIOD + int(likeness.argmax()) :], size)
+        return np.resize(recent[_LONGEST_PERIOD + int(likeness.argmax()) :].astype(np.float32), size)
     # Repeated noise would have a pitch, and would widen the speaker's pitch range.
     white = np.random.default_rng(len(sound)).standard_normal(size + len(last) - 1)
     noise = np.convolve(white, last * np.hanning(len(last)), "valid")

@@ -5,7 +5,6 @@ from django.db import transaction
 from django.utils import timezone
 
 from prosody_core.errors import InputError
-from prosody_core.versions import FEATURES_VERSION
 from scoring.modelling.models import Activation
 from scoring.modelling.stored import load_model
 from scoring.models import Platform, StoredModel
@@ -40,7 +39,7 @@ def _lock(platform: Platform) -> None:
 
 
 def _switch(platform: Platform, model: StoredModel | None) -> None:
-    if load_model(platform, model).features_version != FEATURES_VERSION:
+    if not load_model(platform, model).reads():
         raise InputError(f"{model} was fitted on an earlier release's features and cannot score new uploads.")
     platform.active_model = model
     platform.save(update_fields=["active_model"])
