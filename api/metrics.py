@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import timedelta
 
 from django.db import Error as DatabaseError
@@ -12,9 +13,11 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
-from scoring.jobs.queue import waiting
+from scoring.jobs.queue import longest_wait_seconds, waiting
+from scoring.jobs.readiness import a_worker_is_ready
 from scoring.models import Job, Response, Status, UnwantedAudio, WebhookDelivery
 from scoring.runtime import health
+from scoring.runtime.watchdog import database_is_frozen
 
 _THIS_PROCESS = CollectorRegistry()
 REQUESTS = Counter(
@@ -36,12 +39,12 @@ def render() -> bytes:
 
 class _State(Collector):
     def collect(self) -> Iterator[GaugeMetricFamily]:
-        try:
-            stored = list(_from_database())
-        except DatabaseError:
-            stored = []
+        stored, worker = [], False
+        if not database_is_frozen.is_set():
+            with suppress(DatabaseError):
+                stored, worker = list(_from_database()), a_worker_is_ready()
         parts = {"database": bool(stored), "storage": health.storage_is_up(), "broker": health.broker_is_up()}
-        yield _gauge("up", "Whether each part works", "part", parts)
+        yield _gauge("up", "Whether each part works", "part", parts | {"worker": worker})
         yield from stored
 
 
@@ -50,7 +53,7 @@ def _from_database() -> Iterator[GaugeMetricFamily]:
     priorities = {priority.name.lower(): priority for priority in Job.Priority}
     counts = {name: waiting().filter(priority=priority).count() for name, priority in priorities.items()}
     yield _gauge("jobs_waiting", "Jobs that no worker holds", "priority", counts)
-    ages = {name: health.longest_wait_seconds(priority) for name, priority in priorities.items()}
+    ages = {name: longest_wait_seconds(priority) for name, priority in priorities.items()}
     yield _gauge("oldest_waiting_seconds", "Age of the oldest of them", "priority", ages)
     running = Job.objects.filter(lease__isnull=False, available_at__gt=now).count()
     yield GaugeMetricFamily("prosodist_jobs_running", "Jobs that a worker holds", running)

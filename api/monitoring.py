@@ -4,21 +4,28 @@ import logging
 import re
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from uuid import uuid4
 
 from django.conf import settings
 from django.db import Error as DatabaseError
+from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils.crypto import constant_time_compare
 
 from api import metrics
-from api.problems import Problem
+from api.problems import Problem, refusal
+from scoring.jobs.queue import longest_wait_seconds
+from scoring.jobs.readiness import a_worker_is_ready
 from scoring.runtime import health
 from scoring.runtime.logs import request_id
+from scoring.runtime.watchdog import database_is_frozen
 
 logger = logging.getLogger(__name__)
 
 Handler = Callable[[HttpRequest], HttpResponse]
+UNREAD_BODY = "prosodist.unread_body"
+"""The WSGI variable that holds the `Problem` with a request whose body could not be received."""
 _METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
 
 
@@ -49,6 +56,19 @@ def _record(request: HttpRequest, status: int, seconds: float) -> None:
     logger.info("Request", extra=fields)
 
 
+def refuse_at_once(get_response: Handler) -> Handler:
+    """Answer a request that never fully arrived, or that would only wait for a frozen database."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if problem := request.META.get(UNREAD_BODY):
+            return refusal(request, problem)
+        if database_is_frozen.is_set():
+            return refusal(request, OperationalError("The database does not answer."))
+        return get_response(request)
+
+    return middleware
+
+
 def answer_probes(get_response: Handler) -> Handler:
     """Ahead of the host check and the redirect to TLS, as a probe comes to a bare address."""
     probes = {"/healthz": _liveness, "/readyz": _readiness, "/metrics": _metrics}
@@ -61,15 +81,16 @@ def _liveness(request: HttpRequest) -> HttpResponse:
 
 def _readiness(request: HttpRequest) -> HttpResponse:
     """Ready means that an upload would be kept. Being slow to score it is no reason to turn it away."""
-    try:
-        wait = health.longest_wait_seconds()
-    except DatabaseError:
-        wait = None
+    wait, worker = None, False
+    if not database_is_frozen.is_set():
+        with suppress(DatabaseError):
+            wait, worker = longest_wait_seconds(), a_worker_is_ready()
     parts = {"database": wait is not None, "storage": health.storage_is_up(), "broker": health.broker_is_up()}
+    parts["worker"] = worker
     if wait is None or not parts["storage"]:
         status = "unavailable"
     else:
-        status = "ok" if parts["broker"] and wait <= settings.READY_MAX_WAIT_SECONDS else "degraded"
+        status = "ok" if all(parts.values()) and wait <= settings.READY_MAX_WAIT_SECONDS else "degraded"
     passes = status == "ok" or (status == "degraded" and "strict" not in request.GET)
     return JsonResponse({"status": status, **parts, "oldest_waiting_seconds": wait}, status=200 if passes else 503)
 

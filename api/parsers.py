@@ -43,7 +43,7 @@ class UploadParser(BaseParser):
 
     def parse(self, stream: IO, media_type: str | None = None, parser_context: Mapping | None = None) -> Any:
         meta = (parser_context or {})["request"].META
-        _refuse_if_large(int(meta["CONTENT_LENGTH"]) - (MAX_UPLOAD_BYTES - MAX_BYTES))
+        refuse_if_large(int(meta["CONTENT_LENGTH"]) - (MAX_UPLOAD_BYTES - MAX_BYTES))
         body = _Remembering(stream)
         try:
             fields, files = MultiPartParser(meta, body, [_Spool()], "utf-8").parse()  # type: ignore[arg-type]
@@ -55,7 +55,7 @@ class UploadParser(BaseParser):
         return DataAndFiles(fields, files)
 
 
-def _refuse_if_large(size: int) -> None:
+def refuse_if_large(size: int) -> None:
     try:
         check_size(size)
     except UnscorableError as error:
@@ -82,7 +82,7 @@ class _Spool(FileUploadHandler):
         self.spool = SpooledTemporaryFile(max_size=2_000_000)  # noqa: SIM115 - closed with the request
 
     def receive_data_chunk(self, raw_data: bytes, start: int) -> None:
-        _refuse_if_large(start + len(raw_data))
+        refuse_if_large(start + len(raw_data))
         self.spool.write(raw_data)
 
     def file_complete(self, file_size: int) -> UploadedFile:

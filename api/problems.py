@@ -1,6 +1,7 @@
 """Every error as RFC 9457 problem details, with a stable `code`."""
 
 import logging
+import sys
 from http import HTTPStatus
 from typing import Any
 
@@ -19,6 +20,7 @@ from scoring.runtime.logs import request_id
 logger = logging.getLogger(__name__)
 
 MEDIA_TYPE = "application/problem+json"
+RETRY_SECONDS = 5
 _FRAMEWORK_CODES = {
     400: "malformed_request",
     401: "unauthenticated",
@@ -53,7 +55,7 @@ def handle_exception(error: Exception, context: object) -> HttpResponse:
     if problem.status == 401:
         response["WWW-Authenticate"] = "Bearer"
     if problem.status in (429, 503):
-        response["Retry-After"] = str(getattr(error, "wait", 5))
+        response["Retry-After"] = str(getattr(error, "wait", RETRY_SECONDS))
     return response
 
 
@@ -118,4 +120,17 @@ def page_not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
+    if isinstance(error := sys.exception(), OperationalError | InterfaceError | OSError):
+        return refusal(request, error)
     return defaults.server_error(request) if request.path.startswith("/admin/") else _internal_error().response()
+
+
+def refusal(request: HttpRequest, error: Exception) -> HttpResponse:
+    """The problem document, or for the console its sentence alone, as the console's pages need the database."""
+    problem = _as_problem(error)
+    response = problem.response()
+    if request.path.startswith("/admin/"):
+        response = HttpResponse(problem.detail, "text/plain; charset=utf-8", problem.status)
+    if problem.status == 503:
+        response["Retry-After"] = str(RETRY_SECONDS)
+    return response

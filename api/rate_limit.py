@@ -5,6 +5,7 @@ from collections import Counter
 from threading import Lock
 
 from django.conf import settings
+from redis import RedisError
 from rest_framework.request import Request
 from rest_framework.throttling import BaseThrottle
 
@@ -31,8 +32,6 @@ class Counts:
             count = self.local[platform_id]
         if not settings.REDIS_URL or time.monotonic() < self.redis_paused_until:
             return count
-        from redis import RedisError
-
         key = f"prosodist:requests:{platform_id}:{minute}"
         commands = redis_client().pipeline()
         commands.incr(key)

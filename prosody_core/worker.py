@@ -70,6 +70,10 @@ class Worker:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    @property
+    def is_running(self) -> bool:
+        return self._process is not None and self._process.poll() is None
+
     def start(self) -> None:
         """Return once a prepared process is waiting. Raises whatever `prepare` raises."""
         with self._starting:
@@ -105,7 +109,7 @@ class Worker:
         with self._spawning:
             if self._closed:
                 raise WorkerError("crashed", "The analysis was stopped.")
-            if self._process is not None and self._process.poll() is None:
+            if self.is_running:
                 return False
             self._connection, childs_end = Pipe()
             with childs_end:

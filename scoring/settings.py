@@ -20,6 +20,7 @@ _database: dict[str, Any] = env.read(
 )
 if _database:
     _database["OPTIONS"] = {"connect_timeout": 5} | _database.get("OPTIONS", {})
+    _database["DISABLE_SERVER_SIDE_CURSORS"] = True  # They need a session of their own, which a pooler does not give.
 else:
     _database = {
         "ENGINE": "django.db.backends.sqlite3",
@@ -37,7 +38,7 @@ REDIS_URL = env.read("BROKER_URL", "", env.redis_url, "like redis://host:6379/0"
 
 S3_BUCKET = env.text("S3_BUCKET")
 _local_audio = {"BACKEND": "scoring.runtime.storage.DurableFileStorage", "OPTIONS": {"location": DATA_DIR / "audio"}}
-_s3_audio = {
+S3_STORAGE: dict[str, Any] = {
     "BACKEND": "scoring.runtime.s3.AudioBucket",
     "OPTIONS": {
         "bucket_name": S3_BUCKET,
@@ -48,7 +49,7 @@ _s3_audio = {
     },
 }
 STORAGES = {
-    "default": _s3_audio if S3_BUCKET else _local_audio,
+    "default": S3_STORAGE if S3_BUCKET else _local_audio,
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 
@@ -104,6 +105,7 @@ MIDDLEWARE = [
     "api.monitoring.observe_requests",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "api.monitoring.refuse_at_once",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",

@@ -5,19 +5,19 @@ from uuid import UUID
 from django.contrib.sessions.backends.db import SessionStore
 
 from scoring.jobs import queue
-from scoring.jobs.analyser import own_analyser, warm_up_in_background
+from scoring.jobs.standby import own_standby
 from scoring.jobs.worker import work_once
+from scoring.models import UnloggedErasure
 from scoring.records import erasure, outbox
+from scoring.runtime.broker import wake_worker
 from scoring.runtime.celery import app
 from scoring.webhooks import sender
 
 
 @app.task(acks_late=True)
 def analyse_next() -> None:
-    try:
-        work_once(own_analyser())
-    finally:
-        warm_up_in_background()  # replaces a process that was killed, before the next job needs it
+    with own_standby().analyser() as analyser:
+        work_once(analyser)
 
 
 @app.task
@@ -29,10 +29,11 @@ def send_webhooks(endpoint_id: str) -> None:
 def sweep() -> None:
     """Restart whatever a lost message, a dead worker or a delay left waiting."""
     if queue.has_waiting():
-        queue.wake_worker()
+        wake_worker()
     for endpoint_id in sender.endpoints_with_work():
         outbox.wake_sender(endpoint_id)
     erasure.delete_unwanted_audio()
+    UnloggedErasure.write_waiting()
 
 
 @app.task(expires=60)

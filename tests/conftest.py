@@ -11,6 +11,8 @@ from django.db import connection
 from django.test import Client
 from hypothesis import settings as hypothesis_settings
 
+from scoring.runtime.storage import audio_storage
+
 hypothesis_settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("repeatable")
 
@@ -58,7 +60,7 @@ def sample_measurement(sample_path):
 def require_program(*names):
     """The path of the first that is installed. Without one the test is skipped, except in CI, which has them all."""
     for name in names:
-        if path := shutil.which(name):
+        if path := shutil.which(name) or shutil.which(name, path="/usr/sbin"):
             return path
     (pytest.fail if os.environ.get("PROSODIST_TEST_NO_SKIPS") else pytest.skip)(f"{names[0]} is not installed")
 
@@ -132,7 +134,8 @@ def stored_audio(settings, tmp_path):
     settings.STORAGES = settings.STORAGES | {
         "default": settings.STORAGES["default"] | {"OPTIONS": {"location": folder}}
     }
-    return lambda: [path for path in folder.rglob("*") if path.is_file()]
+    audio_storage().mark()
+    return lambda: list(folder.glob("*/*/*"))
 
 
 @pytest.fixture

@@ -2,10 +2,8 @@
 
 import logging
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import asdict, replace
-from functools import cache, partial
-from threading import Thread
+from functools import partial
 
 from django.conf import settings
 from django.core.management import CommandError
@@ -39,22 +37,8 @@ def new_analyser() -> Worker:
     return Worker(partial(child.prepare, settings.DETECTORS))
 
 
-@cache
-def own_analyser() -> Worker:
-    """The one that this worker process keeps."""
-    return new_analyser()
-
-
-def warm_up_in_background() -> None:
-    def attempt() -> None:
-        with suppress(Exception):  # The next job tries again, and reports the error.
-            own_analyser().start()
-
-    Thread(target=attempt, daemon=True).start()
-
-
-def fetch_speech_model() -> None:
-    """Download the model if need be, with a progress bar, and prove that it loads, without holding it here."""
+def check_analysis() -> None:
+    """Download the model if need be, with a progress bar, and score the bundled sample in a process that then ends."""
     try:
         with new_analyser() as analyser:
             analyser.start()

@@ -3,14 +3,20 @@
 import signal
 from dataclasses import dataclass
 from functools import partial
+from importlib.resources import files
 from typing import Any
 
 from prosody_core import pipeline
 from prosody_core.analysis.types import FreshAnalysis
 from prosody_core.detectors.classifiers import load_detectors
+from prosody_core.errors import Notice, ProsodyError
 from prosody_core.result import Measurement
 from prosody_core.task import FREE_TASK, Task
 from prosody_core.worker import limit_next_step
+
+SAMPLE = files("prosody_core") / "data" / "sample.opus"
+SAMPLE_SECONDS = 120
+_REINSTALL = "Install the versions that requirements.txt pins."
 
 DECODING_SECONDS = 60
 SPARE_SECONDS = 30
@@ -28,10 +34,18 @@ class Request:
 
 
 def prepare(detectors_path: str) -> None:
+    """Score the bundled sample. That proves the whole path, and loads all that the first job would wait for."""
     # A service manager signals every process. The worker finishes its job first, and then ends this one.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    load_detectors(detectors_path)
+    detectors = load_detectors(detectors_path)
     pipeline.warm_up()
+    signal.alarm(SAMPLE_SECONDS)  # The download above has no time limit, but a hang here must end the process.
+    try:
+        verdict = pipeline.score(pipeline.measure(SAMPLE.read_bytes(), detectors=detectors)).verdict
+    except Exception as error:
+        raise ProsodyError(f"The bundled sample cannot be scored: {error!r}. {_REINSTALL}") from error
+    if isinstance(verdict, Notice):
+        raise ProsodyError(f"The bundled sample was refused as {verdict.code}. {_REINSTALL}")
 
 
 def measure(request: Request, detectors_path: str) -> Measurement:

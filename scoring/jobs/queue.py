@@ -6,16 +6,12 @@ from uuid import UUID, uuid4
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import F, OuterRef, QuerySet, Subquery
+from django.db.models import F, Min, OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
 from scoring.models import Job, Platform, Response, Status
 from scoring.records.locks import lock_responses
-from scoring.runtime.broker import wake
-
-
-def wake_worker() -> None:
-    wake("scoring.tasks.analyse_next")
+from scoring.runtime.broker import wake_worker
 
 
 @transaction.atomic
@@ -39,6 +35,12 @@ def waiting() -> QuerySet[Job]:
 
 def has_waiting() -> bool:
     return waiting().exists()
+
+
+def longest_wait_seconds(priority: int = Job.Priority.LIVE) -> float:
+    """The age of the oldest job that no worker holds."""
+    oldest = waiting().filter(priority=priority).aggregate(oldest=Min("created_at"))["oldest"]
+    return round((timezone.now() - oldest).total_seconds(), 1) if oldest else 0.0
 
 
 def claim() -> Job | None:

@@ -16,6 +16,7 @@ from scoring.jobs.analyser import CRASHED, WENT_WRONG, AnalysisError, JobWithdra
 from scoring.jobs.child import Request
 from scoring.models import Job, Platform
 from scoring.records.classifiers import usable_classifiers
+from scoring.runtime.broker import wake_worker
 from scoring.runtime.logs import describe_exception
 
 logger = logging.getLogger(__name__)
@@ -38,7 +39,7 @@ def work_once(analyser: Worker) -> bool:
     if job is None:
         return False
     if queue.has_waiting():
-        queue.wake_worker()  # each worker wakes the next, so one message is enough to drain any backlog
+        wake_worker()  # each worker wakes the next, so one message is enough to drain any backlog
     started = time.monotonic()
     outcome = _attempt(job, analyser)
     seconds = round(time.monotonic() - started, 2)

@@ -1,6 +1,7 @@
 """The records. Change scores, jobs and audio through the functions beside this package, which hold the rules."""
 
-from scoring.models.jobs import Job, UnwantedAudio
+from scoring.models.erasures import UnloggedErasure
+from scoring.models.jobs import Job, UnwantedAudio, WorkerHeartbeat
 from scoring.models.logins import LoginAttempt
 from scoring.models.platforms import ApiKey, InstalledClassifier, Platform, StoredModel
 from scoring.models.ratings import ImportedResponse, Rater, Rating, RatingImport, SeenTestTaker
@@ -32,7 +33,9 @@ __all__ = [
     "StoredFeatures",
     "StoredModel",
     "TestTaker",
+    "UnloggedErasure",
     "UnwantedAudio",
     "WebhookDelivery",
     "WebhookEndpoint",
+    "WorkerHeartbeat",
 ]

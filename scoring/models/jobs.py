@@ -39,3 +39,12 @@ class UnwantedAudio(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class WorkerHeartbeat(models.Model):
+    """One row, which every worker that can score the bundled sample keeps renewing."""
+
+    seen_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"A worker was ready at {self.seen_at}"

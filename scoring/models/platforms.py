@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING
 
 from django.core.exceptions import ValidationError
 from django.core.validators import MinValueValidator
-from django.db import models
+from django.db import models, transaction
 from django.utils import timezone
 
 from prosody_core.model.scores import Scale
 from prosody_core.ratings.rated import CEFR, RatingScale
+from scoring.models.erasures import UnloggedErasure
 from scoring.models.levels import Levels, edited_levels
+from scoring.runtime.erasure_log import key_entry
 
 if TYPE_CHECKING:
     from prosody_core.model.model import Model
@@ -127,11 +129,13 @@ class ApiKey(models.Model):
     def is_valid(self) -> bool:
         return self.expires_at is None or self.expires_at > timezone.now()
 
+    @transaction.atomic
     def revoke(self, *, after: timedelta = timedelta()) -> None:
         """End the key's life. It is never lengthened."""
         end = timezone.now() + after
         self.expires_at = min(self.expires_at or end, end)
         self.save(update_fields=["expires_at"])
+        UnloggedErasure.add(key_entry(self.digest, self.expires_at))
 
 
 def _digest(key: str) -> str:

@@ -7,23 +7,27 @@ from contextlib import closing
 from datetime import timedelta
 
 from django.conf import settings
-from django.core.files.storage import default_storage
 from django.db import connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from scoring.models import Platform, Response, Sitting, TestTaker, UnwantedAudio
+from scoring.models import Platform, Response, Sitting, Status, TestTaker, UnloggedErasure, UnwantedAudio
 from scoring.records.locks import lock_responses, lock_test_takers
 from scoring.records.sittings import detach_from_result
+from scoring.runtime import erasure_log
+from scoring.runtime.storage import audio_storage
 
 logger = logging.getLogger(__name__)
 
 BATCH = 500
+RETRY_PERIOD = timedelta(days=30)
+"""How long the audio of a failed response is kept at least, so that the operator can have it scored."""
 
 
 @transaction.atomic
 def erase_test_taker(test_taker: TestTaker) -> None:
     lock_test_takers(pk=test_taker.pk)
+    UnloggedErasure.add(erasure_log.taker_entry(test_taker.pk, test_taker.created_at))
     _erase(Response.objects.filter(test_taker=test_taker))
     TestTaker.objects.filter(pk=test_taker.pk).delete()
 
@@ -33,6 +37,7 @@ def erase_response(response: Response) -> None:
     """A sitting or test-taker left with no response goes too, unless it holds a finalised result."""
     lock_responses([response.pk])
     detach_from_result(response)
+    UnloggedErasure.add(erasure_log.response_entry(response.pk))
     _erase(Response.objects.filter(pk=response.pk))
     Sitting.objects.filter(pk=response.sitting_id, responses=None, finalised_at=None).delete()
     TestTaker.objects.filter(pk=response.test_taker_id, sittings=None).delete()
@@ -63,8 +68,7 @@ def delete_audio(names: list[str]) -> None:
     for start in range(0, len(names), BATCH):
         batch = names[start : start + BATCH]
         try:
-            for name in batch:
-                default_storage.delete(name)
+            audio_storage().delete_all(batch)
         except OSError:
             logger.exception("Audio could not be deleted; it will be tried again")
             return
@@ -76,13 +80,15 @@ def delete_unwanted_audio() -> None:
 
 
 def expire_audio() -> None:
-    """Delete audio that is past its retention. Audio that a job still needs waits for it."""
+    """Delete audio that is past its retention. Audio that a job or a retry still needs waits for it."""
     for platform in Platform.objects.all():
         days = settings.AUDIO_RETENTION_DAYS if platform.audio_retention_days is None else platform.audio_retention_days
         if days is None:
             continue
         cutoff = timezone.now() - timedelta(days=days)
-        expired = platform.responses.filter(audio_name__gt="", created_at__lte=cutoff, job=None)
+        expired = platform.responses.filter(audio_name__gt="", created_at__lte=cutoff, job=None).exclude(
+            status=Status.FAILED, finished_at__gt=timezone.now() - RETRY_PERIOD
+        )
         while ids := list(expired.values_list("pk", flat=True)[:BATCH]):
             with transaction.atomic():
                 lock_responses(ids)

@@ -13,11 +13,11 @@ from django.db import DatabaseError, IntegrityError, transaction
 from django.utils import timezone
 
 from prosody_core.task import FREE_TASK
-from scoring.jobs.queue import wake_worker
 from scoring.models import Job, Platform, Response, UnwantedAudio
 from scoring.records.erasure import delete_audio
 from scoring.records.errors import ConflictError
 from scoring.records.locks import add_and_lock_test_taker
+from scoring.runtime.broker import wake_worker
 
 ABANDONED_AFTER = timedelta(minutes=30)
 

@@ -17,8 +17,12 @@ def wake(task: str, *args: object) -> None:
     transaction.on_commit(partial(_send, task, args))
 
 
+def wake_worker() -> None:
+    wake("scoring.tasks.analyse_next")
+
+
 def _send(task: str, args: tuple[object, ...]) -> None:
-    from scoring.runtime.celery import app
+    from scoring.runtime.celery import app  # Celery is slow to import, and most commands send nothing.
 
     global _paused_until
     if time.monotonic() < _paused_until:

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Any, TypeVar
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 from environ import Env
@@ -59,7 +60,15 @@ def postgres_url(value: str) -> dict[str, Any]:
 def redis_url(value: str) -> str:
     if not value.startswith(("redis://", "rediss://")):
         raise ValueError(value)
-    return value
+    url = urlsplit(value)
+    if url.scheme == "redis":
+        return value
+    # Kombu verifies nothing unless it is told to. It also takes Python's names for the modes, which redis-py does not.
+    options = dict(parse_qsl(url.query))
+    options["ssl_cert_reqs"] = options.get("ssl_cert_reqs", "required").removeprefix("CERT_").lower()
+    if options["ssl_cert_reqs"] not in ("required", "optional", "none"):
+        raise ValueError(value)
+    return url._replace(query=urlencode(options)).geturl()
 
 
 @contextmanager

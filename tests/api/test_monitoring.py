@@ -7,7 +7,8 @@ import pytest
 from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
-from scoring.models import Job
+from scoring.jobs import readiness
+from scoring.models import Job, WorkerHeartbeat
 from scoring.runtime import health
 from scoring.runtime.logs import JsonFormatter
 from tests.factories import make_response, queue_response
@@ -26,7 +27,20 @@ def test_liveness_needs_no_database_key_or_known_host(client):
     assert client.get("/healthz", headers={"Host": "pod-7"}).json() == {"status": "ok"}
 
 
+def test_it_is_degraded_unless_a_worker_has_lately_been_ready(client, db):
+    def state():
+        answer = client.get("/readyz?strict")
+        return answer.status_code, answer.json()["worker"], client.get("/readyz").status_code
+
+    assert state() == (503, False, 200)
+    readiness.report_ready()
+    assert state() == (200, True, 200)
+    WorkerHeartbeat.objects.update(seen_at=timezone.now() - readiness.SILENCE)
+    assert state() == (503, False, 200)
+
+
 def test_an_old_queue_is_degraded_but_still_takes_uploads(client, platform):
+    readiness.report_ready()
     assert client.get("/readyz?strict").status_code == 200
     queue_response(platform)
     Job.objects.update(created_at=timezone.now() - timedelta(hours=1))
@@ -37,7 +51,8 @@ def test_an_old_queue_is_degraded_but_still_takes_uploads(client, platform):
 
 
 def test_without_storage_it_is_not_ready(client, db, stored_audio, tmp_path, monkeypatch):
-    (tmp_path / "audio").write_text("not a folder")
+    (tmp_path / "audio").rename(tmp_path / "unmounted")
+    (tmp_path / "audio").mkdir()
     monkeypatch.setattr(health, "_storage_was_up", health._storage_was_up.__wrapped__)
     answer = client.get("/readyz")
     assert (answer.status_code, answer.json()["storage"]) == (503, False)

@@ -1,10 +1,12 @@
+import sqlite3
 from pathlib import Path
 from typing import Any
 
 from django.core.management import BaseCommand, CommandError, CommandParser
-from django.db import OperationalError
+from django.db import DatabaseError
 
-from scoring.runtime.backups import back_up
+from scoring.backups.files import list_some
+from scoring.backups.saving import back_up
 
 
 class Command(BaseCommand):
@@ -16,7 +18,20 @@ class Command(BaseCommand):
 
     def handle(self, *, folder: Path, **_: Any) -> None:
         try:
-            contents = back_up(folder)
-        except (OSError, OperationalError) as error:
+            saved = back_up(folder)
+        except (OSError, DatabaseError, sqlite3.Error) as error:
             raise CommandError(f"The backup did not finish. {error}") from None
-        self.stdout.write(f"Backed up {contents}.")
+        self.stdout.write(f"Backed up the database and its recordings ({saved.recordings:,}).")
+        faults = []
+        if saved.lost:
+            faults.append(
+                f"Recordings are missing or damaged in the storage, and the backup has no whole copy "
+                f"({len(saved.lost):,}): {list_some(saved.lost)}. If they are lost for good, erase their responses."
+            )
+        if saved.only_in_backup:
+            faults.append(
+                f"Recordings are missing or damaged in the storage, but whole in the backup "
+                f"({len(saved.only_in_backup):,}): {list_some(saved.only_in_backup)}. Copy them back from {folder}."
+            )
+        if faults:
+            raise CommandError("\n".join(faults))

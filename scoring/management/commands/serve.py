@@ -1,7 +1,6 @@
 import secrets
 import shlex
 import socket
-from importlib.resources import files
 from typing import Any
 
 from django.conf import settings
@@ -9,9 +8,11 @@ from django.contrib.auth.models import User
 from django.core.management import BaseCommand, CommandError, CommandParser
 from django.db import connections, transaction
 
+from scoring.jobs.analyser import check_analysis
+from scoring.jobs.child import SAMPLE
 from scoring.management.arguments import add_address, host_and_port, positive
+from scoring.management.preflight import preflight
 from scoring.models import ApiKey, Platform
-from scoring.runtime.health import preflight
 from scoring.runtime.supervisor import Supervisor
 
 
@@ -28,8 +29,6 @@ class Command(BaseCommand):
         )
 
     def handle(self, *, host: str, port: int, concurrency: int, **_: Any) -> None:
-        from scoring.jobs.analyser import fetch_speech_model
-
         try:
             socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
         except OSError as error:
@@ -37,7 +36,7 @@ class Command(BaseCommand):
         address = host_and_port({"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host), port)
         try:
             preflight(upgrade=True)
-            fetch_speech_model()
+            check_analysis()
         except KeyboardInterrupt:
             return
         # Made before the web server answers, so that whoever sees it up can already use them.
@@ -46,7 +45,7 @@ class Command(BaseCommand):
         connections.close_all()
         Supervisor(
             ["web", f"--host={host}", f"--port={port}"],
-            ["worker", f"--concurrency={concurrency}", "--model-fetched", "--skip-checks"],
+            ["worker", f"--concurrency={concurrency}", "--analysis-checked", "--skip-checks"],
             ["scheduler", "--skip-checks"],
         ).run()
 
@@ -64,7 +63,7 @@ def _welcome(url: str) -> str:
         platform = Platform.objects.create(name="default")
         key, advice = ApiKey.issue(platform), "Keep these: they are shown only once."
         lines += [f"Platform   {platform.name}", f"API key    {key}"]
-    sample = shlex.quote(f"audio=@{files('prosody_core') / 'data' / 'sample.opus'}")
+    sample = shlex.quote(f"audio=@{SAMPLE}")
     headers = f'-H "Authorization: Bearer {key}" -H "Prefer: wait=60"'
     curl = f"curl {url}/api/v1/responses/ {headers} -F test_taker=demo -F {sample}"
     table = "\n".join(f"  {line}" for line in lines)

@@ -6,11 +6,12 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandParser
 from django.db import connections
 
-from scoring.jobs import queue
-from scoring.jobs.analyser import fetch_speech_model, warm_up_in_background
+from scoring.jobs.analyser import check_analysis
+from scoring.jobs.standby import own_standby
 from scoring.management.arguments import positive
+from scoring.management.preflight import preflight
+from scoring.runtime.broker import wake_worker
 from scoring.runtime.celery import ANALYSIS_QUEUE, run_worker
-from scoring.runtime.health import preflight
 
 
 class Command(BaseCommand):
@@ -23,13 +24,13 @@ class Command(BaseCommand):
             default=settings.WORKERS,
             help="recordings analysed at once, each on one core (default: %(default)s)",
         )
-        parser.add_argument("--model-fetched", action="store_true", help=SUPPRESS)
+        parser.add_argument("--analysis-checked", action="store_true", help=SUPPRESS)
 
-    def handle(self, *, concurrency: int, model_fetched: bool, **_: Any) -> None:
+    def handle(self, *, concurrency: int, analysis_checked: bool, **_: Any) -> None:
         preflight()
-        if not model_fetched:
-            fetch_speech_model()
-        queue.wake_worker()
+        if not analysis_checked:
+            check_analysis()
+        wake_worker()
         connections.close_all()
-        worker_process_init.connect(lambda **_: warm_up_in_background(), weak=False)
+        worker_process_init.connect(lambda **_: own_standby().start(), weak=False)
         run_worker(ANALYSIS_QUEUE, "--pool=prefork", f"--concurrency={concurrency}")

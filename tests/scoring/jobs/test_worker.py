@@ -13,7 +13,7 @@ from django.utils import timezone
 import prosody_core
 from prosody_core.worker import Worker
 from scoring.jobs import child, queue, worker
-from scoring.jobs.analyser import AnalysisError, JobWithdrawnError, fetch_speech_model, measure
+from scoring.jobs.analyser import AnalysisError, JobWithdrawnError, check_analysis, measure
 from scoring.models import Job, Response, StoredAnalysis
 from scoring.records.erasure import erase_test_taker
 from tests.factories import queue_response, wav_bytes
@@ -173,4 +173,4 @@ def test_bad_detectors_stop_the_start(settings, tmp_path):
         call_command("check")
     (tmp_path / "detectors.json").write_text("{}")
     with pytest.raises(CommandError, match="detectors"):
-        fetch_speech_model()
+        check_analysis()
