@@ -51,8 +51,12 @@ class Levels:
     def ends(self) -> tuple[float, float]:
         return self.scale.low, self.scale.high
 
-    def numbered(self, level: float) -> Level:
-        return self.levels[self.scale.levels.index(level)]
+    def at(self, score: float) -> Level:
+        return self.levels[self.scale.levels.index(self.scale.level(score))]
+
+    def with_cuts_of(self, scale: Scale) -> "Levels":
+        """The same words, for a score that was issued under other cuts."""
+        return replace(self, scale=scale)
 
 
 def edits_key(scale: Scale) -> str:

@@ -14,6 +14,7 @@ from django.utils import timezone
 from prosody_core.model.scores import Scale, Scores
 from prosody_core.result import describe_scores
 from scoring.models import SCORE_NAMES, Event, Platform, Response, Score, Status
+from scoring.models.levels import Levels
 from scoring.records.errors import ConflictError
 from scoring.records.locks import lock_responses
 from scoring.records.outbox import announce
@@ -31,8 +32,8 @@ def append_scores(scores: Mapping[UUID, Scores], scale: Scale) -> set[UUID]:
     responses = Response.objects.filter(pk__in=scores)
     rows = responses.values_list("pk", "platform", "status", "overridden", "sitting__finalised_at")
     platforms = Platform.objects.only("level_edits").in_bulk({platform for _, platform, *_ in rows})
-    names = {pk: dict(zip(scale.levels, each.levels_of(scale).names, strict=True)) for pk, each in platforms.items()}
-    Score.objects.bulk_create(_machine_score(pk, scores[pk], scale, names[platform]) for pk, platform, *_ in rows)
+    levels = {pk: platform.levels_of(scale) for pk, platform in platforms.items()}
+    Score.objects.bulk_create(_machine_score(pk, scores[pk], levels[platform]) for pk, platform, *_ in rows)
     movable = {pk: status for pk, _, status, overridden, finalised_at in rows if not overridden and not finalised_at}
     first = {pk for pk, status in movable.items() if status != Status.SCORED}
 
@@ -75,8 +76,8 @@ def override(response: Response, values: Mapping[str, float | None], *, author: 
     if score.delivery is None:
         raise ValidationError({"delivery": "An override needs a delivery score."})
     score.clean()
-    score.level = scale.level(score.delivery)
-    score.level_name = response.platform.levels_of(scale).numbered(score.level).name
+    level = response.platform.levels_of(scale).with_cuts_of(scale).at(score.delivery)
+    score.level, score.level_name = level.level, level.name
     score.completeness = current.completeness if current else None
     score.credit = current.credit if current and "delivery" not in values else score.delivery
     score.flags = current.flags if current else []
@@ -88,12 +89,14 @@ def override(response: Response, values: Mapping[str, float | None], *, author: 
     return score
 
 
-def _machine_score(response_id: UUID, scores: Scores, scale: Scale, level_names: Mapping[float, str]) -> Score:
+def _machine_score(response_id: UUID, scores: Scores, levels: Levels) -> Score:
+    # Placed again, because the platform may have moved a cut since the model was loaded.
+    level = levels.at(scores.values["delivery"] or 0)
     return Score(
         response_id=response_id,
         model=scores.model,
-        level=scores.level,
-        level_name=level_names.get(scores.level),
+        level=level.level,
+        level_name=level.name,
         completeness=scores.completeness,
         credit=scores.credit,
         interval_low=scores.interval[0],
@@ -101,7 +104,7 @@ def _machine_score(response_id: UUID, scores: Scores, scale: Scale, level_names:
         explanations=describe_scores(scores)["explanations"],
         flags=[asdict(flag) for flag in scores.flags],
         **{name: scores.values[name] for name in SCORE_NAMES},
-        **_columns(scale),
+        **_columns(levels.scale),
     )
 
 

@@ -164,7 +164,7 @@ def read_attempts(**conditions: Any) -> list[Response]:
 
 
 def attempts_by_item(responses: Sequence[Response]) -> dict[str | UUID | None, list[Response]]:
-    attempts = defaultdict(list)
+    attempts: dict[str | UUID | None, list[Response]] = defaultdict(list)
     for response in responses:
         attempts[response.item or response.pk].append(response)
     return dict(attempts)
@@ -234,4 +234,4 @@ def _with_wording(figures: Figures, platform: Platform) -> Figures:
     """A result from before levels had names takes the platform's, and keeps its own cuts."""
     if figures.levels.names:
         return figures
-    return replace(figures, levels=replace(platform.levels_of(figures.scale), scale=figures.scale))
+    return replace(figures, levels=platform.levels_of(figures.scale).with_cuts_of(figures.scale))

@@ -86,7 +86,7 @@ class Figures:
 
     @property
     def level(self) -> Level:
-        return self.levels.numbered(self.scale.level(self.credit))
+        return self.levels.at(self.credit)
 
 
 @dataclass(frozen=True)

@@ -51,15 +51,12 @@ class Headline:
 
     @property
     def level(self) -> Level:
-        return self._level_at(self.value)
+        return self.levels.at(self.value)
 
     @property
     def likely_levels(self) -> list[Level]:
         """The lowest and the highest that the interval reaches, or just one."""
-        return list(dict.fromkeys(map(self._level_at, self.interval or ())))
-
-    def _level_at(self, score: float) -> Level:
-        return self.levels.numbered(self.levels.scale.level(score))
+        return list(dict.fromkeys(map(self.levels.at, self.interval or ())))
 
 
 @dataclass(frozen=True)
@@ -100,7 +97,7 @@ class Report:
 
 
 def report_on(platform: Platform, record: Response | Sitting) -> Report:
-    return (_on_response if isinstance(record, Response) else _on_sitting)(platform, record)  # type: ignore[arg-type]
+    return _on_response(platform, record) if isinstance(record, Response) else _on_sitting(platform, record)
 
 
 def _on_response(platform: Platform, response: Response) -> Report:
@@ -110,10 +107,10 @@ def _on_response(platform: Platform, response: Response) -> Report:
     headline = None
     if mark := items[0].mark:
         # The cuts are those that it was scored under, so that its level is the one that the platform was given.
-        levels = replace(platform.levels_of(mark.scale), scale=mark.scale)
+        levels = platform.levels_of(mark.scale).with_cuts_of(mark.scale)
         skills = _skills(mark.scores, items, levels)
         headline = Headline(mark.scores["delivery"] or 0, mark.interval, levels, skills, 1, mark.overridden)
-    answers = [_answer(items[0], "Your answer", _analysed(items).get(response.pk), mark and mark.credit)]
+    answers = [_answer(items[0], "Your answer", _analysed(items).get(response.pk), None)]
     occasion = " \N{MIDDLE DOT} ".join(filter(None, (response.sitting_name, response.item)))
     heading = (platform.name, response.test_taker.external_id, occasion, response.created_at)
     return Report(*heading, False, None, headline, answers, *_advice(answers, items))

@@ -19,8 +19,7 @@ def edit(api, index, **changes):
 
 
 def score(api, platform, delivery, **fields):
-    platform.refresh_from_db()
-    response = make_response(platform, delivery, scale=platform.load_model().scale, **fields)
+    response = make_response(platform, delivery, scale=platform.load_unedited_model().scale, **fields)
     return api.get(f"/api/v1/responses/{response}/").json()
 
 

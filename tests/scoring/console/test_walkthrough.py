@@ -5,6 +5,7 @@ import re
 import wave
 
 import numpy as np
+import pytest
 import requests
 from standardwebhooks import Webhook
 
@@ -14,20 +15,24 @@ from tests.stack import Stack, eventually, receiver
 RATER_PASSWORD = "a long new password"
 
 
+def as_wav(samples):
+    buffer = io.BytesIO()
+    with wave.open(buffer, "wb") as file:
+        file.setparams((1, 2, 16_000, 0, "NONE", ""))
+        file.writeframes((samples.clip(-1, 1) * 32767).astype("<i2").tobytes())
+    return buffer.getvalue()
+
+
 def answers(sample_path):
     """Twenty-four takes of the sample's first sentence, ever more halting, each with a rating from 4 down to 1."""
     sentence = decode(sample_path).samples[: 5 * 16_000]
     for number in range(24):
         silence = np.zeros(number * 800)
         samples = np.concatenate([part for piece in np.array_split(sentence, 5) for part in (piece, silence)])
-        buffer = io.BytesIO()
-        with wave.open(buffer, "wb") as file:
-            file.setparams((1, 2, 16_000, 0, "NONE", ""))
-            file.writeframes((samples.clip(-1, 1) * 32767).astype("<i2").tobytes())
-        yield buffer.getvalue(), 4 - number // 6
+        yield as_wav(samples), 4 - number // 6
 
 
-def test_from_upload_to_the_platform_receiving_its_own_models_score(tmp_path, tab, sample_path):
+def test_from_uploads_to_an_own_model_and_a_learners_report(tmp_path, tab, sample_path):
     with Stack(tmp_path, WEBHOOK_ALLOWED_NETWORKS="127.0.0.1") as stack, receiver() as hook:
         stack.serve()
         operator_password = re.search(r"Password +(\S+)", stack.output())[1]
@@ -116,3 +121,42 @@ def test_from_upload_to_the_platform_receiving_its_own_models_score(tmp_path, ta
         click("Responses")
         tab.click("tbody a")
         assert float(tab.inner_text("#delivery")) == news[newest]["scores"]["delivery"]
+
+        # Give a test of four items
+        speech, passage = sample_path.read_bytes(), sample_path.with_suffix(".txt").read_text()
+        candidate, wait = {"test_taker": "candidate", "sitting": "june"}, key | {"Prefer": "wait=60"}
+
+        def answer(item, audio, **task):
+            sent = requests.post(api, candidate | {"item": item} | task, files={"audio": audio}, headers=wait)
+            return sent.json()
+
+        def finalise():
+            items = {"read aloud": 1, "opinion": 2, "picture": 1, "retell": 1}
+            return requests.post(
+                f"{stack.url}/api/v1/sittings/finalise/", json=candidate | {"items": items}, headers=key
+            )
+
+        reading = answer("read aloud", speech, passage=passage)
+        assert answer("opinion", speech[:300])["reason"]["code"] == "damaged_audio"
+        assert answer("picture", as_wav(np.zeros(48_000)))["reason"]["code"] == "silent"
+        assert finalise().json()["code"] == "sitting_incomplete"
+        click("Sittings", "june")
+        assert "opinion has no score, through no fault of the test-taker" in tab.inner_text(".notice")
+
+        # Retake, and finalise. The silence and the item with no answer both count as 1, the floor.
+        retake = answer("opinion", speech, prompt="Where do you like to study?", expected_seconds=15)
+        sitting = finalise().json()
+        assert sitting["credit"] == pytest.approx((reading["credit"] + 2 * retake["credit"] + 1 + 1) / 5, abs=0.006)
+        assert eventually(lambda: received("sitting.finalised"))[sitting["id"]]["scores"] == sitting["scores"]
+
+        # The learner opens their report, until they are erased
+        link = requests.post(f"{stack.url}/api/v1/sittings/{sitting['id']}/report/links/", headers=key).json()["url"]
+        tab.context.clear_cookies()
+        tab.goto(link)
+        assert (float(tab.inner_text("#score")), tab.inner_text("#level")) == (sitting["credit"], sitting["level_name"])
+        assert tab.locator(".answer h2").all_inner_texts() == ["read aloud", "opinion", "picture", "retell"]
+        tab.get_by_role("button", name="library").first.click()
+        tab.wait_for_selector(".playing", state="detached")
+        assert "cannot play" not in tab.inner_text("main")
+        requests.delete(f"{stack.url}/api/v1/test-takers/candidate/", headers=key).raise_for_status()
+        assert tab.goto(link).status == 404

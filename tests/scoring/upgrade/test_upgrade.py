@@ -7,6 +7,7 @@ import json
 import shutil
 import subprocess
 import tarfile
+from statistics import fmean
 
 import pytest
 import requests
@@ -121,6 +122,23 @@ def test_work_goes_on_with_the_own_model_and_leaves_finalised_sittings_alone(upg
     planned = upgraded.run("rescore", "--dry-run")
     assert planned.returncode == 0, planned.stderr
     assert acme.upload(b"RIFF\0\0\0\0WAVE", test_taker="taker-0", sitting="june").json()["code"] == "sitting_finalised"
+
+
+def test_a_sitting_that_was_finalised_then_has_a_report_and_keeps_its_rule_under_an_override(upgraded):
+    acme = upgraded.clients["Acme"]
+    (sitting,) = acme.get("sittings/?test_taker=taker-1&sitting=june").json()["results"]
+    report = acme.get(f"sittings/{sitting['id']}/report/").text
+    assert f'id="score">{sitting["credit"]:.2f}<' in report
+    assert 'id="sound-1"' in report
+
+    (silent,) = (item["response"] for item in sitting["items"] if item["state"] == "waived")
+    code = f"""from scoring.records.history import override
+override(Response.objects.get(pk="{silent}"), {{"delivery": 0}}, author="kim", reason="Nothing was said.")"""
+    assert upgraded.run("shell", "-c", code).returncode == 0
+    responses = acme.get("responses/?test_taker=taker-1&sitting=june").json()["results"]
+    by_seconds = fmean([one["credit"] for one in responses], [one["speech_seconds"] or 1 for one in responses])
+    changed = acme.get(f"sittings/{sitting['id']}/").json()
+    assert (changed["credit"], changed["scale"], changed["revision"]) == (round(by_seconds, 2), [0, 10], 2)
 
 
 def test_the_model_and_detector_files_score_a_recording(archive, tmp_path, sample_path):
