@@ -11,6 +11,7 @@ from prosody_core.analysis.types import FreshAnalysis
 from prosody_core.detectors.classifiers import load_detectors
 from prosody_core.errors import Notice, ProsodyError
 from prosody_core.result import Measurement
+from prosody_core.states.classifier import Classifier
 from prosody_core.task import FREE_TASK, Task
 from prosody_core.worker import limit_next_step
 
@@ -61,8 +62,7 @@ def measure(request: Request, detectors_path: str) -> Measurement:
 
 
 def _describe_states(request: Request, fresh: FreshAnalysis) -> dict[str, Any]:
-    # These load Praat, which the process that sends the requests must not.
-    from prosody_core.states.classifier import Classifier
+    # It loads Praat, which the process that sends the requests must not.
     from prosody_core.states.describe import describe_states
 
     limit_next_step(SPARE_SECONDS + fresh.recording.duration)

@@ -36,6 +36,7 @@ def host_and_port(host: str, port: int) -> str:
 
 
 def find_platform(name: str) -> "Platform":
+    # These need Django to be set up, which `score` does without.
     from scoring.models import Platform
     from scoring.runtime.database import ensure_ready
 

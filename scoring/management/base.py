@@ -47,6 +47,7 @@ def check_writable(*paths: Path | None) -> None:
 @contextmanager
 def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
     """Yields a function of how many are done, and of how many. Off a terminal it prints a line for each tenth."""
+    # Rich is slow to import, and most commands show no bar.
     from rich.console import Console
     from rich.markup import escape
     from rich.progress import MofNCompleteColumn, Progress

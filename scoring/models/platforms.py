@@ -5,21 +5,18 @@ import secrets
 from dataclasses import replace
 from datetime import timedelta
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 from django.core.exceptions import ValidationError
 from django.core.validators import MinValueValidator
 from django.db import models, transaction
 from django.utils import timezone
 
+from prosody_core.model.model import Model, default_model
 from prosody_core.model.scores import Scale
 from prosody_core.ratings.rated import CEFR, RatingScale
 from scoring.models.erasures import UnloggedErasure
 from scoring.models.levels import Levels, edited_levels
 from scoring.runtime.erasure_log import key_entry
-
-if TYPE_CHECKING:
-    from prosody_core.model.model import Model
 
 
 class Platform(models.Model):
@@ -82,16 +79,15 @@ class Platform(models.Model):
         self.rating_scale_name = scale.name
         self.save(update_fields=["rating_low", "rating_high", "rating_step", "rating_scale_name"])
 
-    def load_model(self) -> "Model":
+    def load_model(self) -> Model:
         """The model that scores this platform's responses."""
         return self.with_own_cuts(self.load_unedited_model())
 
-    def load_unedited_model(self) -> "Model":
-        from prosody_core.model.model import default_model
+    def load_unedited_model(self) -> Model:
 
         return self.active_model.load() if self.active_model else default_model()
 
-    def with_own_cuts(self, model: "Model") -> "Model":
+    def with_own_cuts(self, model: Model) -> Model:
         return replace(model, scale=self.levels_of(model.scale).scale) if self.level_edits else model
 
     def levels_of(self, scale: Scale) -> Levels:
@@ -159,13 +155,12 @@ class StoredModel(models.Model):
     def __str__(self) -> str:
         return self.name
 
-    def load(self) -> "Model":
+    def load(self) -> Model:
         return _parse_model(bytes(self.data))
 
 
 @lru_cache(maxsize=32)
-def _parse_model(data: bytes) -> "Model":
-    from prosody_core.model.model import Model
+def _parse_model(data: bytes) -> Model:
 
     return Model.from_json(data)
 

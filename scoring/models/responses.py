@@ -3,22 +3,20 @@
 No `__str__` here holds a test-taker's id: those strings end up in logs and in the admin's history.
 """
 
-from typing import TYPE_CHECKING
-
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from prosody_core.analysis.types import Analysis
+from prosody_core.errors import Notice
+from prosody_core.features.types import Features
+from prosody_core.result import Measurement
 from prosody_core.task import Task
 from scoring.models.ids import ordered_id
 from scoring.models.loading import QuickToLoad
 from scoring.models.platforms import Platform
-
-if TYPE_CHECKING:
-    from prosody_core.features.types import Features
-    from prosody_core.result import Measurement
 
 
 class TestTaker(QuickToLoad, models.Model):
@@ -184,11 +182,8 @@ class Response(QuickToLoad, models.Model):
             raise FileNotFoundError("The audio has been deleted.")
         return default_storage.open(self.audio_name)
 
-    def load_measurement(self) -> "Measurement":
+    def load_measurement(self) -> Measurement:
         """Empty until it is analysed. `select_related("stored_analysis", "stored_features")` saves two queries."""
-        from prosody_core.analysis.types import Analysis
-        from prosody_core.errors import Notice
-        from prosody_core.result import Measurement
 
         stored = getattr(self, "stored_analysis", None)
         if stored is None:
@@ -226,7 +221,6 @@ class StoredFeatures(QuickToLoad, models.Model):
     def __str__(self) -> str:
         return f"Features of {self.pk}"
 
-    def load(self) -> "Features":
-        from prosody_core.features.types import Features
+    def load(self) -> Features:
 
         return Features.from_bytes(bytes(self.data))

@@ -2,12 +2,12 @@
 
 from django.db.models import QuerySet
 
+from prosody_core.states.classifier import Classifier
 from scoring.models import InstalledClassifier, Platform
 
 
 def install(platform: Platform, data: bytes) -> InstalledClassifier:
     """Add a classifier, or replace the one of the same name. Raises `InputError` for a file that is not one."""
-    from prosody_core.states.classifier import Classifier
 
     classifier = Classifier.from_json(data)
     fields = {"data": data, "sensitive": classifier.restricted}

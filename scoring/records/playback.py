@@ -9,6 +9,7 @@ from typing import IO
 
 import numpy as np
 
+from prosody_core.audio.recording import SAMPLE_RATE
 from prosody_core.worker import WorkerPool
 
 DECODERS = 2
@@ -34,14 +35,13 @@ def compact(upload: IO[bytes], seconds: float) -> bytes:
 
 
 def _to_compact(upload: bytes, seconds: float) -> bytes:
-    from prosody_core.audio.repack import repack
+    from prosody_core.audio.repack import repack  # Only the child process loads the codecs.
 
     return repack(upload, seconds) or _to_wav(upload)
 
 
 def _to_wav(upload: bytes) -> bytes:
-    from prosody_core.audio.decode import decode
-    from prosody_core.audio.recording import SAMPLE_RATE
+    from prosody_core.audio.decode import decode  # As above.
 
     samples = np.clip(decode(upload).samples, -1, 1)
     samples *= 32767

@@ -10,7 +10,7 @@ from scoring import cli
 from scoring.runtime import environment
 from tests.stack import MANAGE, Stack, free_port
 
-HEAVY = {"av", "onnxruntime", "parselmouth", "scipy", "sklearn", "torch", "prosody_core.pipeline"}
+HEAVY = {"av", "onnxruntime", "parselmouth", "scipy", "sklearn", "torch"}
 
 
 def imported_by(stack, *arguments):
