@@ -3,6 +3,8 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 # Many tests spend their time waiting for servers, so three at once suit even two cores. JOBS=0 runs them in one process.
 JOBS ?= 3
+# The tests start hundreds of Python processes, which should not each compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test lint format install requirements
 
