@@ -5,12 +5,14 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import msgspec
+from django.db.models import F, QuerySet
 
 from prosody_core.features.metrics import METRICS
+from prosody_core.features.types import Features
 from prosody_core.result import describe_metrics
 from scoring.models import Response
-from scoring.records.describe import Summary
-from scoring.records.spreadsheets import as_csv
+from scoring.records.describe import Summary, for_summary
+from scoring.records.spreadsheets import as_csv, csv_rows
 
 _FIRST_COLUMNS = (
     *("id", "test_taker", "sitting", "item", "status", "reason", "model"),
@@ -24,9 +26,14 @@ _NUMBER_COLUMNS = (*METRICS, "pronunciation", "completeness", "credit")
 _json = msgspec.json.Encoder()
 
 
+def for_export(rows: QuerySet[Response]) -> QuerySet[Response]:
+    # A related record would point back at its response, and collecting those cycles is slow.
+    return for_summary(rows).annotate(features_data=F("stored_features__data"))
+
+
 def _record(response: Response) -> dict[str, Any]:
-    record, stored = Summary.of(response), getattr(response, "stored_features", None)
-    record["metrics"] = stored and describe_metrics(stored.load())
+    record, stored = Summary.of(response), response.features_data  # type: ignore[attr-defined]
+    record["metrics"] = stored and describe_metrics(Features.from_bytes(stored))
     return record
 
 
@@ -44,13 +51,14 @@ def _json_line(record: dict[str, Any]) -> bytes:
 def csv_lines(batches: Iterable[list[Response]]) -> Iterator[str]:
     yield "\ufeff" + as_csv([(*_FIRST_COLUMNS, *_NUMBER_COLUMNS)])  # Without the mark, Excel does not read UTF-8.
     for batch in batches:
-        yield "".join(_csv_line(_flatten(_record(response))) for response in batch)
+        rows = [_flatten(_record(response)) for response in batch]
+        starts = csv_rows(map(row.get, _FIRST_COLUMNS) for row in rows)
+        yield "".join(f"{start[:-2]},{_numbers(row)}\r\n" for start, row in zip(starts, rows, strict=True))
 
 
-def _csv_line(row: dict[str, Any]) -> str:
-    # Numbers need no quoting, and the JSON encoder writes them ten times as fast as the `csv` module does.
-    numbers = _json.encode(list(map(row.get, _NUMBER_COLUMNS))).decode()[1:-1].replace("null", "")
-    return as_csv([map(row.get, _FIRST_COLUMNS)]).removesuffix("\r\n") + f",{numbers}\r\n"
+def _numbers(row: dict[str, Any]) -> str:
+    """Numbers need no quoting, and the JSON encoder writes them several times as fast as the `csv` module does."""
+    return _json.encode(list(map(row.get, _NUMBER_COLUMNS))).decode()[1:-1].replace("null", "")
 
 
 def _flatten(record: dict[str, Any]) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from django.views.decorators.csrf import csrf_exempt
 from rest_framework import exceptions
 from rest_framework.serializers import as_serializer_error
 
+from api.serializers import outputs
 from scoring.records.errors import ConflictError
 from scoring.records.paging import BadCursorError
 from scoring.runtime.logs import request_id
@@ -44,7 +45,7 @@ class Problem(Exception):
             "request_id": request_id.get(),
             **self.extensions,
         }
-        return JsonResponse(body, status=self.status, content_type=MEDIA_TYPE)
+        return JsonResponse(outputs.Problem.of(body), status=self.status, content_type=MEDIA_TYPE)
 
 
 def handle_exception(error: Exception, context: object) -> HttpResponse:

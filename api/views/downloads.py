@@ -16,7 +16,6 @@ from api.serializers import inputs
 from api.views.base import PlatformView
 from scoring.models import Response
 from scoring.records import paging
-from scoring.records.describe import for_summary
 from scoring.records.downloads import attachment_header, audio_attachment, textgrid_attachment
 from scoring.records.search import find_responses, order_for
 
@@ -52,7 +51,7 @@ class TextGrid(PlatformView):
 class Export(PlatformView):
     def stream(self, lines: Callable[[Iterable[list[Response]]], Iterator[Any]], name: str, media_type: str) -> Any:
         filters = self.query(inputs.ResponseFilter)
-        rows = for_summary(find_responses(self.platform, **filters)).select_related("stored_features")
+        rows = exports.for_export(find_responses(self.platform, **filters))
         batches = paging.batches(rows, order_for(filters), EXPORT_BATCH)
         return StreamingHttpResponse(lines(batches), media_type, headers=attachment_header(name))
 

@@ -1,17 +1,24 @@
 """CSV that is safe to open in a spreadsheet."""
 
 import csv
-import io
+import re
 from collections.abc import Iterable
+from types import SimpleNamespace
 from typing import Any
 
-_FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")  # and their full-width forms
+# The start of a cell that goes on with one of the four signs of a formula, or with a full-width form of one.
+_FORMULA = re.compile('(^|;)(?=\\s*"*[-=+@\uff1d\uff0b\uff0d\uff20])')
 
 
 def as_csv(rows: Iterable[Iterable[Any]]) -> str:
-    text = io.StringIO()
-    csv.writer(text).writerows(map(_cell, row) for row in rows)
-    return text.getvalue()
+    return "".join(csv_rows(rows))
+
+
+def csv_rows(rows: Iterable[Iterable[Any]]) -> list[str]:
+    """Each row as CSV, with its line ending."""
+    lines: list[str] = []
+    csv.writer(SimpleNamespace(write=lines.append)).writerows(map(_cell, row) for row in rows)
+    return lines
 
 
 def _cell(value: Any) -> Any:
@@ -19,7 +26,4 @@ def _cell(value: Any) -> Any:
 
     That includes text after a semicolon, where a spreadsheet set to that separator would start a new cell.
     """
-    if not isinstance(value, str):
-        return value
-    parts = value.split(";")
-    return ";".join(f"'{part}" if part.lstrip().lstrip('"').startswith(_FORMULA_STARTS) else part for part in parts)
+    return _FORMULA.sub(r"\1'", value) if isinstance(value, str) and _FORMULA.search(value) else value

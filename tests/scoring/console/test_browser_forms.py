@@ -35,9 +35,8 @@ def test_a_double_click_and_a_reload_issue_one_key_and_show_it(platform, admin, 
     page = visit(admin, "integration")
     page.dblclick("text=Issue a key")
     assert page.inner_text(".secret").startswith(platform.keys.get().prefix)
-    page.on("dialog", lambda dialog: dialog.accept())
-    page.evaluate("location.reload()")
-    page.wait_for_selector("text=had already been sent")
+    page.reload()
+    assert page.inner_text("h1") == "Keys and webhooks" and not page.locator(".secret").count()
     assert platform.keys.count() == 1
 
 
@@ -92,7 +91,7 @@ def test_long_names_push_nothing_out_of_view(platform, operator, visit, live_ser
         make_rating(response, rater=long, note=long)
     model = platform.stored_models.create(name=long, data=replace(default_model(), name=long).to_json())
     platform.activations.create(model=model, previous=model, author=long)
-    ids |= {"response_id": scored.pk, "test_taker_id": scored.test_taker_id}
+    ids |= {"sitting_id": scored.sitting_id, "response_id": scored.pk, "test_taker_id": scored.test_taker_id}
     urls = [address(page, ids) for page in pages]
     urls += [reverse(f"operator:{p.name}", args=[ids[name] for name in p.pattern.converters]) for p in operator_pages]
 
@@ -107,4 +106,4 @@ def test_long_names_push_nothing_out_of_view(platform, operator, visit, live_ser
             tab.set_viewport_size({"width": width, "height": 800})
             if tab.locator(parts).evaluate_all("all => all.some((each) => each.scrollWidth > each.clientWidth + 1)"):
                 too_wide.append((url, width))
-    assert too_wide == []
+    assert not too_wide, str(too_wide)

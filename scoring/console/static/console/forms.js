@@ -37,6 +37,9 @@ async function renewToken(form) {
 const csrfCookie = () => document.cookie.match(/(?:^|; )csrftoken=(\w+)/)?.[1];
 const cookieAtLoad = csrfCookie();
 
+// Reloading the page that answered a form then fetches it, where the browser would offer to send the form again.
+history.replaceState(history.state, "");
+
 addEventListener("pageshow", () => (sentAt = -Infinity));
 
 // The second click of a double click can land on the page that the first one opened.
