@@ -7,8 +7,8 @@ from typing import Any
 import msgspec
 from django.db.models import F, QuerySet
 
+from prosody_core import codec
 from prosody_core.features.metrics import METRICS
-from prosody_core.features.types import Features
 from prosody_core.result import describe_metrics
 from scoring.models import Response
 from scoring.records.describe import Summary, for_summary
@@ -26,6 +26,12 @@ _NUMBER_COLUMNS = (*METRICS, "pronunciation", "completeness", "credit")
 _json = msgspec.json.Encoder()
 
 
+class _StoredMetrics(msgspec.Struct):
+    """The one part of the stored features that is exported."""
+
+    metrics: dict[str, float | None]
+
+
 def for_export(rows: QuerySet[Response]) -> QuerySet[Response]:
     # A related record would point back at its response, and collecting those cycles is slow.
     return for_summary(rows).annotate(features_data=F("stored_features__data"))
@@ -33,7 +39,7 @@ def for_export(rows: QuerySet[Response]) -> QuerySet[Response]:
 
 def _record(response: Response) -> dict[str, Any]:
     record, stored = Summary.of(response), response.features_data  # type: ignore[attr-defined]
-    record["metrics"] = stored and describe_metrics(Features.from_bytes(stored))
+    record["metrics"] = stored and describe_metrics(codec.from_bytes(stored, _StoredMetrics).metrics)
     return record
 
 

@@ -88,7 +88,7 @@ def describe_measurement(measurement: Measurement) -> dict[str, Any]:
     analysis, features = measurement.analysis, measurement.features
     measured = {
         "speech_seconds": features and round(features.speech_seconds, 2),
-        "metrics": features and describe_metrics(features),
+        "metrics": features and describe_metrics(features.metrics),
     }
     if analysis is None:
         unknown = ("duration", "transcript", "feedback", "words", "syllables", "pauses", "chunks", "disfluencies")
@@ -110,9 +110,9 @@ def describe_measurement(measurement: Measurement) -> dict[str, Any]:
     }
 
 
-def describe_metrics(features: Features) -> dict[str, float | None]:
+def describe_metrics(metrics: dict[str, float | None]) -> dict[str, float | None]:
     """To four decimals. `round(value, 4)` takes several times as long, which shows in an export."""
-    return {name: value and round(value * 10_000) / 10_000 for name, value in features.metrics.items()}
+    return {name: value and round(value * 10_000) / 10_000 for name, value in metrics.items()}
 
 
 def _describe_words(analysis: Analysis) -> list[dict[str, Any]]:

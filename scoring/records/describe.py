@@ -24,16 +24,24 @@ from scoring.models import RESPONSE_EVENTS, SCORE_NAMES, Response, Status
 SUMMARY_RELATIONS = ("test_taker", "sitting", "current_score")
 RESULT_RELATIONS = (*SUMMARY_RELATIONS, "stored_analysis", "stored_features")
 
-# What a summary does not read, and is large or slow to convert.
-_NOT_IN_SUMMARY = (
-    *("supplied_transcript", "prompt", "passage", "analyses", "test_taker__created_at", "sitting__created_at"),
-    *(f"current_score__{name}" for name in ("explanations", "bands", "created_at", "response")),
+# The columns that a summary reads. One that is missing here costs a query for each row, which a test notices.
+_COLUMNS = (
+    *("platform", "test_taker__external_id", "sitting__finalised_at", "sitting_name", "item", "status", "audio_name"),
+    *("reason_code", "reason_message", "analysis_flags", "duration", "speech_seconds", "groups", "metadata"),
+    *("created_at", "finished_at", "updated_at"),
+    *(f"current_score__{name}" for name in (*SCORE_NAMES, "completeness", "credit", "scale_low", "scale_high")),
+    *(f"current_score__{name}" for name in ("level", "level_name", "interval_low", "interval_high", "flags")),
+    *(f"current_score__{name}" for name in ("model", "kind", "author", "reason")),
 )
 
 
 def for_summary(rows: QuerySet[Response]) -> QuerySet[Response]:
     """Fetch what `Summary` reads, in one query."""
-    return rows.select_related(*SUMMARY_RELATIONS).defer(*_NOT_IN_SUMMARY)
+    return rows.select_related(*SUMMARY_RELATIONS).only(*_COLUMNS)
+
+
+# These give what the fields' own methods do, in a fraction of the time.
+_BUILT_IN: dict[type, Callable[[Any], Any]] = {CharField: str, UUIDField: str, FloatField: float, BooleanField: bool}
 
 
 class Output(Serializer):
@@ -50,7 +58,12 @@ class Output(Serializer):
     @cached_property
     def _readers(self) -> list[tuple[str, list[str], Callable[[Any], Any], bool]]:
         return [
-            (name, field.source_attrs, field.to_representation, field.required or field.read_only)
+            (
+                name,
+                field.source_attrs,
+                _BUILT_IN.get(type(field), field.to_representation),
+                field.required or field.read_only,
+            )
             for name, field in self.fields.items()
         ]
 
@@ -68,6 +81,10 @@ class Output(Serializer):
             elif is_required:
                 data[name] = None
         return data
+
+
+def _converter(field: Field) -> Callable[[Any], Any]:
+    return _BUILT_IN.get(type(field), field.to_representation)
 
 
 @cache

@@ -4,8 +4,9 @@ import json
 
 import pytest
 
+from prosody_core.errors import Notice
 from scoring.models import Response
-from scoring.records import paging
+from scoring.records import history, paging
 from tests.factories import make_response, queue_response
 
 
@@ -42,9 +43,11 @@ def test_json_lines_are_filtered_and_unchanged(api, platform):
 
 def test_an_export_takes_no_query_per_row(api, platform, django_assert_num_queries):
     for _ in range(5):
-        make_response(platform)
+        history.override(make_response(platform), {"delivery": 5}, author="kim", reason="Why")
+    make_response(platform, verdict=Notice("no_speech", "Silence."))
+    make_response(platform)
     with django_assert_num_queries(2):
-        assert len(read_csv(api)) == 6
+        assert len(read_csv(api)) == 8
 
 
 def test_batches_cover_every_row_once(platform):

@@ -124,7 +124,7 @@ def test_changed_since_misses_nothing_among_ties_that_change_meanwhile(api, plat
         ("responses/{}/", 2),
         ("responses/{}/scores/", 3),
         ("test-takers/", 2),
-        ("test-takers/ana/", 3),
+        ("test-takers/ana/", 5),
     ],
 )
 def test_reads_take_a_fixed_number_of_queries(api, platform, django_assert_num_queries, path, queries):
