@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import cache, cached_property
-from typing import Any
+from typing import Any, cast
 
 from django.db.models import QuerySet
 from rest_framework.serializers import (
@@ -15,6 +15,7 @@ from rest_framework.serializers import (
     Field,
     FloatField,
     ListField,
+    ListSerializer,
     Serializer,
     UUIDField,
 )
@@ -58,12 +59,7 @@ class Output(Serializer):
     @cached_property
     def _readers(self) -> list[tuple[str, list[str], Callable[[Any], Any], bool]]:
         return [
-            (
-                name,
-                field.source_attrs,
-                _BUILT_IN.get(type(field), field.to_representation),
-                field.required or field.read_only,
-            )
+            (name, field.source_attrs, _converter(field), field.required or field.read_only)
             for name, field in self.fields.items()
         ]
 
@@ -84,6 +80,9 @@ class Output(Serializer):
 
 
 def _converter(field: Field) -> Callable[[Any], Any]:
+    if isinstance(field, ListSerializer):
+        represent = cast(Field, field.child).to_representation
+        return lambda items: list(map(represent, items))
     return _BUILT_IN.get(type(field), field.to_representation)
 
 
@@ -103,15 +102,13 @@ def whole_if_possible(level: float) -> float:
 class Timestamp(DateTimeField):
     """Always in UTC and with microseconds, so that timestamps sort as text."""
 
-    def to_representation(self, value: Any) -> Any:
-        return timestamp(value)
+    to_representation = staticmethod(timestamp)
 
 
 class Level(FloatField):
     """A whole level is written as an integer."""
 
-    def to_representation(self, value: float) -> Any:
-        return whole_if_possible(value)
+    to_representation = staticmethod(whole_if_possible)  # type: ignore[assignment]
 
 
 class OptionalText(CharField):

@@ -26,4 +26,6 @@ def _cell(value: Any) -> Any:
 
     That includes text after a semicolon, where a spreadsheet set to that separator would start a new cell.
     """
-    return _FORMULA.sub(r"\1'", value) if isinstance(value, str) and _FORMULA.search(value) else value
+    if not isinstance(value, str) or (value[:1].isalnum() and ";" not in value):
+        return value
+    return _FORMULA.sub(lambda start: start[0] + "'", value)
