@@ -5,8 +5,9 @@ The server's own thread, of which there is one for each connection, waits for th
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from tempfile import SpooledTemporaryFile
+from threading import Semaphore
 from typing import IO, Any
 
 from django.conf import settings
@@ -23,13 +24,15 @@ IN_MEMORY_BYTES = 512 * 1024
 CHUNK_BYTES = 64 * 1024
 
 _threads = ThreadPoolExecutor(settings.WEB_THREADS)
+_room = Semaphore(settings.WEB_THREADS * MAX_UPLOAD_BYTES // CHUNK_BYTES)
+"""The chunks that the temporary files may hold together. A body arrives before its sender's key is checked."""
 
 
 def application(environ: dict[str, Any], start_response: Callable) -> Iterable[bytes]:
-    with SpooledTemporaryFile(IN_MEMORY_BYTES) as body:
+    with ExitStack() as held, SpooledTemporaryFile(IN_MEMORY_BYTES) as body:
         try:
             # Django reads no body without a length, which a chunked request lacks.
-            environ["CONTENT_LENGTH"] = str(_receive(environ, body))
+            environ["CONTENT_LENGTH"] = str(_receive(environ, body, held))
         except Problem as problem:
             environ[UNREAD_BODY], environ["CONTENT_LENGTH"] = problem, "0"
             with suppress(OSError):  # On a full disk, closing it would fail on what it still has to write.
@@ -41,8 +44,8 @@ def application(environ: dict[str, Any], start_response: Callable) -> Iterable[b
     return _stream(response) if getattr(response, "streaming", False) else response
 
 
-def _receive(environ: dict[str, Any], body: IO[bytes]) -> int:
-    """Copy the request's body, and return its length. Raises `Problem`."""
+def _receive(environ: dict[str, Any], body: IO[bytes], held: ExitStack) -> int:
+    """Copy the request's body, and return its length. `held` gives back the room that it takes. Raises `Problem`."""
     declared, received = int(environ.get("CONTENT_LENGTH") or 0), 0
     allowance = MAX_UPLOAD_BYTES - MAX_BYTES
     refuse_if_large(declared - allowance)
@@ -50,6 +53,10 @@ def _receive(environ: dict[str, Any], body: IO[bytes]) -> int:
         while chunk := _read(environ["wsgi.input"]):
             received += len(chunk)
             refuse_if_large(received - allowance)
+            if received > IN_MEMORY_BYTES:
+                if not _room.acquire(blocking=False):
+                    raise Problem(503, "storage_unavailable", "Too many large uploads are arriving. Try again.")
+                held.callback(_room.release)
             body.write(chunk)
         body.seek(0)
     except OSError:
