@@ -9,8 +9,9 @@ import numpy as np
 import parselmouth
 from parselmouth.praat import call, run
 
-from prosody_core.analysis.types import Analysis
+from prosody_core.analysis.types import Analysis, Contour
 from prosody_core.audio.recording import SAMPLE_RATE
+from prosody_core.training import tunes
 
 
 def flatten_pitch(samples: np.ndarray, analysis: Analysis, *, kept: float = 0.0) -> np.ndarray:
@@ -21,6 +22,29 @@ def flatten_pitch(samples: np.ndarray, analysis: Analysis, *, kept: float = 0.0)
     call(tier, "Formula", f"{median} * (self / {median}) ^ {kept}")
     call([tier, manipulation], "Replace pitch tier")
     return _resynthesise(manipulation)
+
+
+def retune(samples: np.ndarray, analysis: Analysis, pitch: Contour) -> np.ndarray:
+    """Resynthesise with another pitch, such as one from `tunes`."""
+    manipulation = _manipulation(samples, analysis)
+    tier = call("Create PitchTier", "tune", 0, len(samples) / SAMPLE_RATE)
+    voiced = np.isfinite(pitch.values)
+    for time, hertz in zip(pitch.times[voiced].tolist(), pitch.values[voiced].tolist(), strict=True):
+        call(tier, "Add point", time, hertz)
+    call([tier, manipulation], "Replace pitch tier")
+    return _resynthesise(manipulation)
+
+
+def invert_tune(samples: np.ndarray, analysis: Analysis) -> np.ndarray:
+    return retune(samples, analysis, tunes.inverted(analysis.pitch))
+
+
+def reverse_tune(samples: np.ndarray, analysis: Analysis) -> np.ndarray:
+    return retune(samples, analysis, tunes.backwards(analysis.pitch))
+
+
+def wobble_tune(samples: np.ndarray, analysis: Analysis, rng: np.random.Generator) -> np.ndarray:
+    return retune(samples, analysis, tunes.wobble(analysis.pitch, rng))
 
 
 def equalise_syllables(samples: np.ndarray, analysis: Analysis) -> np.ndarray:
