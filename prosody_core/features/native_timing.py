@@ -1,51 +1,115 @@
-"""How long each phone would last in native speech, up to the speaker's own pace."""
-
-import json
-from functools import cache
-from importlib.resources import files
+"""How long each sound lasts, beside how long it would in native speech at the speaker's own pace."""
 
 import numpy as np
 
-from prosody_core.analysis.types import UNCLEAR, Analysis
-from prosody_core.speech.phones import PHONES, phone_index
-from prosody_core.text.function_words import FUNCTION_WORDS
+from prosody_core.analysis.types import Analysis
+from prosody_core.features.summaries import correlation, mean, ratio, steadied
+from prosody_core.features.wording import WORD_CLASSES, Wording, one_hot, shifted
+from prosody_core.network import shipped_network
+from prosody_core.speech.phones import PHONES, VOWELS, phone_index
 
-NORMS_FILE = "native-timing.json"
-CUES = (
-    *PHONES,
-    *("unstressed", "secondary stress", "vowel of a function word", "consonant of a function word"),
-    *("vowel before punctuation", "consonant before punctuation", "opens a word", "in a cluster"),
-)
+NORMS_FILE = "native-timing.safetensors"
+SHORTEST_SECONDS = 0.01
+USUAL_PHONE_SECONDS = 0.07
+"""The geometric mean at the pace that the norms are given for."""
 
+_MANNERS = (" ".join(VOWELS), "P T K", "B D G", "F TH S SH CH HH", "V DH Z ZH JH", "M N NG", "L R", "W Y")
+_MANNER_OF = np.array([next(at for at, own in enumerate(_MANNERS) if phone in own.split()) for phone in PHONES])
+_LONGEST_WORD_SYLLABLES = 4
+_LONGEST_SYLLABLE_PHONES = 5
 
-def timing_cues(analysis: Analysis) -> np.ndarray:
-    """(phones, `CUES`), each 0 or 1. They come from the wording alone, so that neither pitch nor pauses enter."""
-    phones = analysis.phones
-    last_vowels = {phone.word: index for index, phone in enumerate(phones) if phone.is_vowel}
-    cues = np.zeros((len(phones), len(CUES)))
-    for index, phone in enumerate(phones):
-        word, is_vowel = analysis.words[phone.word], phone.is_vowel
-        is_function = word.text in FUNCTION_WORDS
-        is_last = bool(word.punctuation) or phone.word == len(analysis.words) - 1
-        is_final = is_last and index >= last_vowels.get(phone.word, 0)
-        consonants_around = sum(not other.is_vowel for other in phones[max(index - 1, 0) : index + 2])
-        cues[index, phone_index(phone.symbol)] = 1
-        cues[index, len(PHONES) :] = (
-            *(phone.symbol[-1] == "0", phone.symbol[-1] == "2", is_function and is_vowel, is_function and not is_vowel),
-            *(is_final and is_vowel, is_final and not is_vowel),
-            index == 0 or phones[index - 1].word != phone.word,
-            not is_vowel and consonants_around > 1,
-        )
-    return cues
+# A misrecognised word has wrong boundaries, so no one sound or syllable may count for more than these.
+_LARGEST_ERROR_SDS = 2.5
+_LARGEST_STRETCH = 1.0
+_CLEAR_CONTRAST = 1 / 3
+"""Neighbours whose log durations differ by about this much are heard as long and short. More adds little."""
+
+_PRIOR_SYLLABLES = 6
+"""A few syllables say little, so each figure starts from this many of a typical learner's."""
+_TYPICAL = {"error": 1.2, "agreement": 0.65, "contrast": 0.62, "weak": 0.2}
+_LEVEL_SPREAD = 0.15
+"""Contrasts that vary less than this are mostly the aligner's noise, and their correlation fades to 0."""
 
 
-def native_seconds(analysis: Analysis) -> np.ndarray:
+def timing_cues(analysis: Analysis, wording: Wording) -> np.ndarray:
+    """(phones, cues). They come from the wording alone, so that neither pitch nor pauses enter."""
+    phones = np.array([phone_index(phone.symbol) for phone in analysis.phones], int)
+    words = np.array([phone.word for phone in analysis.phones], int)
+    manners, classes = one_hot(_MANNER_OF[phones], len(_MANNERS)), one_hot(wording.word_class, WORD_CLASSES)
+    of_syllables = np.hstack(
+        [
+            *(shifted(wording.outline, offset) for offset in (-1, 0, 1)),
+            *(classes, shifted(classes, 1)),
+            one_hot(np.bincount(wording.word)[wording.word] - 1, _LONGEST_WORD_SYLLABLES),
+            one_hot(np.diff(wording.phone_bounds).ravel() - 1, _LONGEST_SYLLABLE_PHONES),
+        ]
+    )
+    last_vowels = np.maximum.accumulate(np.where(phones < len(VOWELS), np.arange(len(phones)), -1))
+    in_rhyme = last_vowels >= wording.phone_bounds[wording.syllable_of_phone, 0]
+    changes = [np.diff(each, prepend=-1, append=-1) != 0 for each in (words, phones)]
+    return np.column_stack(
+        [
+            *(one_hot(phones, len(PHONES)), manners, shifted(manners, -1), shifted(manners, 1), in_rhyme),
+            *(side for change in changes for side in (change[:-1], change[1:])),
+            of_syllables[wording.syllable_of_phone],
+        ]
+    )
+
+
+def log_seconds(analysis: Analysis, wording: Wording) -> np.ndarray:
     """For each phone; NaN in words that were not recognised."""
-    known = [analysis.words[phone.word].text != UNCLEAR for phone in analysis.phones]
-    return np.where(known, np.exp(timing_cues(analysis) @ _norms()), np.nan)
+    seconds = np.array([phone.duration for phone in analysis.phones]).clip(SHORTEST_SECONDS)
+    return np.where(wording.recognised[wording.syllable_of_phone], np.log(seconds), np.nan)
 
 
-@cache
-def _norms() -> np.ndarray:
-    log_seconds = json.loads((files("prosody_core") / "data" / NORMS_FILE).read_bytes())
-    return np.array([log_seconds[cue] for cue in CUES])
+def native_norms(analysis: Analysis, wording: Wording) -> tuple[np.ndarray, np.ndarray]:
+    """For each phone, the mean and the standard deviation of natives' log seconds."""
+    means, log_spreads = shipped_network(NORMS_FILE).apply(timing_cues(analysis, wording)).T
+    return means + np.log(USUAL_PHONE_SECONDS), np.exp(log_spreads)
+
+
+class Timing:
+    """Stretches are logs of a duration over a native's. Everything is NaN in words that were not recognised."""
+
+    def __init__(self, analysis: Analysis, wording: Wording) -> None:
+        self._wording = wording
+        # Without a vowel there is no syllable for a sound to belong to.
+        nothing = (np.empty(0),) * 3
+        said, native, self._spreads = (
+            (log_seconds(analysis, wording), *native_norms(analysis, wording)) if analysis.syllables else nothing
+        )
+        self.phone_stretches = _at_own_pace(said - native)
+        self.is_vowel = np.array([phone.is_vowel for phone in analysis.phones[: len(said)]], bool)
+        self.said_syllables, self.native_syllables = (
+            np.log(np.bincount(wording.syllable_of_phone, np.exp(each))) for each in (said, native + 0 * said)
+        )
+        """Log seconds."""
+        self.syllable_stretches = _at_own_pace(self.said_syllables - self.native_syllables)
+
+    def error(self, chosen: np.ndarray) -> float | None:
+        """How unusual the lengths of the `chosen` phones are."""
+        errors = np.abs(self.phone_stretches / self._spreads)[chosen].clip(max=_LARGEST_ERROR_SDS)
+        return steadied(mean(errors), errors, _TYPICAL["error"], _PRIOR_SYLLABLES)
+
+    def agreement(self) -> float | None:
+        """Whether each syllable is longer or shorter than the last as a native's would be."""
+        native, said = self._contrasts(_LARGEST_STRETCH)
+        return steadied(correlation(native, said, noise=_LEVEL_SPREAD), said, _TYPICAL["agreement"], _PRIOR_SYLLABLES)
+
+    def contrast(self) -> float | None:
+        """How much of natives' alternation of long and short is there: 0 if all are alike, 1 if all of it is."""
+        native, said = self._contrasts(_CLEAR_CONTRAST)
+        share = ratio(np.nansum(native * said), np.nansum(native**2))
+        return steadied(share, said, _TYPICAL["contrast"], _PRIOR_SYLLABLES)
+
+    def weak_vowel_stretch(self) -> float | None:
+        is_weak = self.is_vowel & ~self._wording.strong[self._wording.syllable_of_phone]
+        stretches = self.phone_stretches[is_weak].clip(-_LARGEST_STRETCH, _LARGEST_STRETCH)
+        return steadied(mean(stretches), stretches, _TYPICAL["weak"], _PRIOR_SYLLABLES)
+
+    def _contrasts(self, limit: float) -> tuple[np.ndarray, np.ndarray]:
+        return np.tanh(np.diff(self.native_syllables) / limit), np.tanh(np.diff(self.said_syllables) / limit)
+
+
+def _at_own_pace(stretches: np.ndarray) -> np.ndarray:
+    return stretches - (mean(stretches) or 0)

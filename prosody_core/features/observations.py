@@ -6,16 +6,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from prosody_core.analysis.types import LONG_PAUSE_SECONDS, SILENCE_SECONDS, UNCLEAR, Analysis, Span, Tone, semitones
-from prosody_core.features.native_timing import native_seconds
-from prosody_core.text.function_words import FUNCTION_WORDS
+from prosody_core.analysis.types import LONG_PAUSE_SECONDS, SILENCE_SECONDS, Analysis, Span, Tone, semitones
+from prosody_core.features.melody import FEWEST_VOWEL_FRAMES, LARGEST_MOVE_SEMITONES
+from prosody_core.features.native_timing import SHORTEST_SECONDS, Timing
+from prosody_core.features.tune import Tune
+from prosody_core.features.wording import Wording
 
 FEWEST_PITCH_FRAMES = 10
-LARGEST_MOVE_SEMITONES = 7.0
-"""A larger move is more often creak or a tracking error than melody, and counts as this much."""
-
-_FEWEST_VOWEL_FRAMES = 3
-_SHORTEST_SECONDS = 0.01
 
 
 def voiced_semitones(hertz: np.ndarray) -> np.ndarray:
@@ -46,23 +43,17 @@ class Observations:
         self.repeats = len(analysis.disfluencies) - len(self.fillers)
         self.speaking_seconds = self.seconds - self.silences.sum() - self.fillers.sum()
 
-        self.syllable_seconds = _durations(syllables).clip(_SHORTEST_SECONDS)
-        self.vowel_seconds = _durations([syllable.nucleus for syllable in syllables]).clip(_SHORTEST_SECONDS)
+        self.syllable_seconds = _durations(syllables).clip(SHORTEST_SECONDS)
+        self.vowel_seconds = _durations([syllable.nucleus for syllable in syllables]).clip(SHORTEST_SECONDS)
         gaps = np.array([after.start - before.end for before, after in pairwise(syllables)])
         self.joins_next = gaps.round(6) <= SILENCE_SECONDS
         """For each syllable but the last: no pause or filler comes before the next."""
 
         self.stresses = np.flatnonzero([syllable.stressed for syllable in syllables])
         self.boundaries = np.flatnonzero([syllable.tone is not None for syllable in syllables])
-        lexical_stress = np.array([int(syllable.nucleus.symbol[-1]) for syllable in syllables], int)
-        texts = [analysis.words[syllable.nucleus.word].text for syllable in syllables]
-        recognised = np.array([text != UNCLEAR for text in texts], bool)
-        self.in_function_word = np.array([text in FUNCTION_WORDS for text in texts], bool)
-        self.in_content_word = recognised & ~self.in_function_word
-        self.strong = (lexical_stress == 1) & self.in_content_word
-        """By the dictionary, the main stress of a content word."""
-        self.weak = (lexical_stress == 0) & recognised
-        self.not_strong = ~self.strong & recognised
+        self.wording = Wording(analysis)
+        self.not_strong = ~self.wording.strong & self.wording.recognised
+        self.tune, self.timing = Tune(analysis, self.wording), Timing(analysis, self.wording)
 
     def tones(self, tone: Tone) -> np.ndarray:
         """The positions of the syllables that carry it."""
@@ -74,21 +65,6 @@ class Observations:
         onsets = np.array([syllable.nucleus.start - syllable.start for syllable in self._analysis.syllables])
         clock = self.syllable_seconds.cumsum() - self.syllable_seconds + onsets
         return np.diff(clock[self.stresses])
-
-    @cached_property
-    def phone_stretches(self) -> np.ndarray:
-        """For each phone, the log of its duration over a native speaker's."""
-        return np.log(_durations(self._analysis.phones).clip(_SHORTEST_SECONDS) / self._native_phone_seconds)
-
-    @cached_property
-    def native_syllable_seconds(self) -> np.ndarray:
-        middles = [(phone.start + phone.end) / 2 for phone in self._analysis.phones]
-        bounds = np.searchsorted(middles, [(each.start, each.end) for each in self._analysis.syllables])
-        return np.array([self._native_phone_seconds[first:last].sum() or np.nan for first, last in bounds], float)
-
-    @cached_property
-    def _native_phone_seconds(self) -> np.ndarray:
-        return native_seconds(self._analysis)
 
     @cached_property
     def vowel_decibels(self) -> np.ndarray:
@@ -108,9 +84,7 @@ class Observations:
         """Each vowel's median, held within the speaker's range."""
         if not len(self.pitch):
             return np.full(self.syllables, np.nan)
-        medians = [
-            np.median(frames) if len(frames) >= _FEWEST_VOWEL_FRAMES else np.nan for frames in self._vowel_frames
-        ]
+        medians = [np.median(frames) if len(frames) >= FEWEST_VOWEL_FRAMES else np.nan for frames in self._vowel_frames]
         return np.clip(medians, self.pitch.min(), self.pitch.max())
 
     @cached_property

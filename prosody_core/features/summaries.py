@@ -57,3 +57,29 @@ def contrast(values: np.ndarray, these: np.ndarray, those: np.ndarray) -> float 
     """The mean where one mask holds, less the mean where the other does."""
     high, low = mean(values[these]), mean(values[those])
     return None if high is None or low is None else high - low
+
+
+def correlation(expected: np.ndarray, found: np.ndarray, *, noise: float) -> float | None:
+    """Pearson's r over three or more pairs without NaN, with the variance of `noise` added to that of `found`."""
+    known = ~np.isnan(expected + found)
+    if known.sum() < 3:
+        return None
+    centred = expected[known] - expected[known].mean()
+    spreads = round(centred.std(), 9) * np.hypot(found[known].std(), noise)
+    return ratio(centred @ found[known] / known.sum(), spreads)
+
+
+def steadied(figure: float | None, evidence: np.ndarray, typical: float, weight: float) -> float | None:
+    """A figure from the `evidence` that is not NaN, averaged with `weight` more values that are `typical`."""
+    count = np.count_nonzero(~np.isnan(evidence))
+    return None if figure is None else float((count * figure + weight * typical) / (count + weight))
+
+
+def neighbours_mean(values: np.ndarray, reach: int) -> np.ndarray:
+    """For each value, the mean of the others within `reach` that are not NaN."""
+    window = np.r_[np.ones(reach), 0, np.ones(reach)]
+    totals, counts = (
+        np.convolve(np.pad(each, 1), window)[reach + 1 : -reach - 1]
+        for each in (np.nan_to_num(values), ~np.isnan(values))
+    )
+    return np.asarray(totals / np.where(counts > 0, counts, np.nan))

@@ -2,25 +2,20 @@
 
 import argparse
 from functools import partial
-from itertools import groupby, islice
+from itertools import groupby
 from pathlib import Path
 
 from prosody_core.analysis.speakers.voices import VOICE_SPACE_FILE
-from prosody_core.audio.recording import Recording
-from prosody_core.features.native_timing import NORMS_FILE
 from prosody_core.model.model import DEFAULT_MODEL_FILE
-from prosody_core.pipeline import analyse
 from prosody_core.speech.phone_head import WEIGHTS_FILE
 from prosody_core.training.acoustics_cache import AcousticsCache
 from prosody_core.training.corpus import read_ratings, read_split
 from prosody_core.training.default_model import fit_default_model
 from prosody_core.training.examples import make_examples
 from prosody_core.training.parallel import map_all
-from prosody_core.training.timing_norms import fit_timing_norms
 from prosody_core.training.voice_space import fit_voice_space
 
 DATA = Path(__file__).parents[1] / "data"
-_UTTERANCES_FOR_NORMS = 300
 
 
 def make_default_model(options: argparse.Namespace) -> None:
@@ -39,9 +34,7 @@ def make_front_end(options: argparse.Namespace) -> None:
 
     material = list(label_material(read_split(options.corpus, "train")))
     fit_phone_head(*encode_material(material), DATA / WEIGHTS_FILE)
-    natives = islice((item for item in material if item.is_native), _UTTERANCES_FOR_NORMS)
-    fit_timing_norms((analyse(Recording(item.samples)).analysis for item in natives), DATA / NORMS_FILE)
-    print(f"Wrote {WEIGHTS_FILE} and {NORMS_FILE}. Raise both versions in versions.py, then refit the default model.")
+    print(f"Wrote {WEIGHTS_FILE}. Raise both versions in versions.py, then refit the default model.")
 
 
 def main() -> None:
@@ -50,7 +43,7 @@ def main() -> None:
     model = steps.add_parser("default-model", help="the scoring model and the voice space")
     model.add_argument("--cache", type=Path, help="keep the speech model's output here (about 1 MB a clip)")
     model.add_argument("--jobs", type=int)
-    front_end = steps.add_parser("front-end", help="the phone head and the timing norms; needs the `train` extra")
+    front_end = steps.add_parser("front-end", help="the phone head; needs the `train` extra")
     for step, run in ((model, make_default_model), (front_end, make_front_end)):
         step.add_argument("corpus", type=Path, help="the speechocean762 folder")
         step.set_defaults(run=run)

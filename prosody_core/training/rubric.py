@@ -23,20 +23,20 @@ RUBRICS = {
         "repeats_per_word": Rubric((0.01, 0.1, 0.3), 1.3),
     },
     "intonation": {
-        "pitch_range_semitones": Rubric((0.5, 2.5, 5, 8, 11), 2.1),
-        "pitch_sd_semitones": Rubric((0.15, 0.8, 1.5, 2.4, 3.3), 2.1),
-        "pitch_step_semitones": Rubric((0.1, 0.6, 1.4, 2.5), 1.3),
-        "pitch_glide_semitones": Rubric((0.1, 0.5, 1.2, 2), 0.8),
-        "stress_pitch_lift_semitones": Rubric((-1, 0.5, 2), 0.4),
-        "final_movement_semitones": Rubric((0.2, 1.2, 3), 0.7),
+        "tune_agreement": Rubric((-0.3, 0.05, 0.25, 0.55), 4.2),
+        "pitch_movement_agreement": Rubric((0.08, 0.2, 0.32, 0.5), 2.7),
+        "unaccented_pitch_movement": Rubric((0, 0.25, 0.6), 0.9),
+        "tune_continuity": Rubric((-0.2, 0.15, 0.45), 0.8),
+        # Width counts only until the tune can be heard, so that a calm voice does as well as a lively one.
+        "pitch_sd_semitones": Rubric((0.2, 0.7, 1.3), 1.8),
+        "pitch_step_semitones": Rubric((0.15, 0.5, 1.0), 1.0),
     },
     "rhythm": {
-        "native_timing_misfit": Rubric((0.3, 0.45, 0.6, 0.9), 1.5),
-        "native_timing_contrast": Rubric((0, 0.5, 1), 1.3),
-        "syllable_npvi": Rubric((15, 28, 42, 55), 2.4),
-        "syllable_varco": Rubric((12, 22, 34, 44), 2.4),
-        "vowel_percent": Rubric((42, 55, 75), 1.0),
-        "stress_duration_contrast": Rubric((-0.5, 0.2, 0.7), 0.5),
-        "content_duration_contrast": Rubric((-0.4, 0.1, 0.6), 0.5),
+        # The best knots lie beyond nearly every native, so that the top of the scale still tells speakers apart.
+        "vowel_timing_error": Rubric((0.4, 1.15, 1.4, 1.75), 2.1),
+        "consonant_timing_error": Rubric((0.4, 1.15, 1.35, 1.65), 1.8),
+        "syllable_timing_agreement": Rubric((0.1, 0.35, 0.55, 1.0), 2.4),
+        "long_short_alternation": Rubric((0.05, 0.3, 0.55, 1.05), 3.0),
+        "weak_vowel_stretch": Rubric((-0.15, 0.2, 0.5), 1.4),
     },
 }

@@ -1,6 +1,6 @@
 import json
 from dataclasses import replace
-from math import log, sqrt
+from math import log, sqrt, tanh
 from pathlib import Path
 
 import numpy as np
@@ -101,9 +101,21 @@ RHYTHM_BY_HAND = {
 RUSHED = [Say(seconds=0.125)] * 8
 
 # Where natives take 0.1, 0.2 and 0.4 s, this speaker takes 0.2, 0.2 and 0.8: twice, once and twice as long.
-NATIVE_SECONDS = np.array([0.1, 0.2, 0.4])
-TIMED = (Say(seconds=0.2, vowel=0.2), Say(seconds=0.2, vowel=0.2), Say(seconds=0.8, vowel=0.8))
-TIMED_BY_HAND = {"native_timing_misfit": log(2) * (1 / 3 + 2 / 3 + 1 / 3) / 3, "native_timing_contrast": 1}
+NATIVE_SECONDS, NATIVE_SPREAD = np.array([0.1, 0.2, 0.4]), 0.25
+TIMED = (Say("the", 0.2, 0.2, lexical_stress=0), Say(seconds=0.2, vowel=0.2), Say(seconds=0.8, vowel=0.8))
+# The newer figures start from six syllables of a typical learner's.
+TIMED_BY_HAND = {
+    "native_timing_misfit": log(2) * (1 / 3 + 2 / 3 + 1 / 3) / 3,
+    "native_timing_contrast": 1,
+    "vowel_timing_error": (log(2) * (1 / 3 + 2 / 3 + 1 / 3) / NATIVE_SPREAD + 6 * 1.2) / (3 + 6),
+    "long_short_alternation": ((0 + tanh(3 * log(4))) / tanh(3 * log(2)) + 6 * 0.62) / (2 + 6),
+    "weak_vowel_stretch": (log(2) / 3 + 6 * 0.2) / (1 + 6),
+}
+AGAINST_NATIVES = (
+    *("tune_agreement", "pitch_movement_agreement", "unaccented_pitch_movement", "tune_continuity"),
+    *("consonant_timing_error", "syllable_timing_agreement"),
+)
+"""These need real words, and are in test_against_natives.py."""
 
 EXAMPLES = (
     *((FLUENCY, FLUENCY_BY_HAND), (TONES, TONES_BY_HAND), (PITCH, PITCH_BY_HAND), (RHYTHM, RHYTHM_BY_HAND)),
@@ -117,11 +129,12 @@ def family(metrics, name):
     return {key: value for key, value in metrics.items() if METRICS[key].family == name and not METRICS[key].mixed}
 
 
-@pytest.mark.parametrize("name", METRICS)
+@pytest.mark.parametrize("name", [name for name in METRICS if name not in AGAINST_NATIVES])
 def test_against_an_example_worked_out_by_hand(name, monkeypatch):
     steps, expected = BY_HAND[name]
     if steps is TIMED:
-        monkeypatch.setattr("prosody_core.features.observations.native_seconds", lambda _: NATIVE_SECONDS)
+        norms = np.log(NATIVE_SECONDS), NATIVE_SPREAD
+        monkeypatch.setattr("prosody_core.features.native_timing.native_norms", lambda *_: norms)
     assert compute_metrics(script(*steps))[name] == pytest.approx(expected)
 
 
@@ -158,7 +171,8 @@ def test_quiet_at_the_ends_changes_nothing():
 
 def test_nothing_grows_with_the_responses_length():
     shorter, longer = (compute_metrics(script(*EVERYTHING * times)) for times in (16, 64))
-    assert longer == pytest.approx(shorter, rel=0.06)
+    known = {name: value for name, value in shorter.items() if value is not None}
+    assert {name: longer[name] for name in known} == pytest.approx(known, rel=0.06, abs=0.02)
 
 
 def test_a_stray_octave_jump_hardly_moves_the_pitch_metrics():

@@ -1,0 +1,33 @@
+"""A small feed-forward network as plain data, applied with NumPy alone."""
+
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+from safetensors.numpy import load, save_file
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """One hidden layer of rectified units."""
+
+    hidden_weights: np.ndarray
+    hidden_biases: np.ndarray
+    output_weights: np.ndarray
+    output_biases: np.ndarray
+
+    def apply(self, rows: np.ndarray) -> np.ndarray:
+        """From (rows, inputs) to (rows, outputs)."""
+        hidden = np.maximum(rows.astype(np.float32) @ self.hidden_weights + self.hidden_biases, 0)
+        return np.asarray(hidden @ self.output_weights + self.output_biases, float)
+
+    def save(self, path: Path) -> None:
+        save_file({name: np.ascontiguousarray(value, np.float16) for name, value in vars(self).items()}, path)
+
+
+@cache
+def shipped_network(file_name: str) -> Network:
+    stored = load((files("prosody_core") / "data" / file_name).read_bytes())
+    return Network(**{name: value.astype(np.float32) for name, value in stored.items()})

@@ -1,0 +1,46 @@
+"""Fitting what is expected of native speech: its tune and its timing."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from prosody_core.analysis.assembly import analyse_acoustics
+from prosody_core.analysis.types import Analysis
+from prosody_core.features.melody import Melody
+from prosody_core.features.native_timing import NORMS_FILE, log_seconds, timing_cues
+from prosody_core.features.tune import TUNE_FILE
+from prosody_core.features.wording import Wording
+from prosody_core.network import Network
+from prosody_core.training.acoustics_cache import AcousticsCache
+from prosody_core.training.natives import read_natives
+from prosody_core.training.networks import fit_norms
+from prosody_core.training.parallel import map_all
+
+
+def fit_native_norms(corpora: Path, cache: AcousticsCache, destination: Path, *, jobs: int | None = None) -> None:
+    """Write the two networks into the folder `destination`, from the training readers of LibriSpeech."""
+    paths = [clip.path for clip in read_natives(corpora / "librispeech", "train")]
+    analyses = [each for each in map_all(partial(_analyse, cache), paths, jobs=jobs) if each.syllables]
+    fit_tune(analyses).save(destination / TUNE_FILE)
+    fit_timing(analyses).save(destination / NORMS_FILE)
+
+
+def fit_tune(analyses: Sequence[Analysis]) -> Network:
+    wordings = [Wording(analysis) for analysis in analyses]
+    measures = [Melody(*pair).measures() for pair in zip(analyses, wordings, strict=True)]
+    return fit_norms(np.vstack([each.cues for each in wordings]), np.vstack(measures), units=128, epochs=25, decay=1.0)
+
+
+def fit_timing(analyses: Sequence[Analysis]) -> Network:
+    """Each recording is brought to one pace."""
+    pairs = [(analysis, wording) for analysis in analyses if (wording := Wording(analysis)).recognised.any()]
+    durations = np.hstack([logs - np.nanmean(logs) for logs in (log_seconds(*pair) for pair in pairs)])
+    return fit_norms(
+        np.vstack([timing_cues(*pair) for pair in pairs]), durations[:, None], units=96, epochs=14, decay=0.3
+    )
+
+
+def _analyse(cache: AcousticsCache, path: Path) -> Analysis:
+    return analyse_acoustics(cache.file(path))
