@@ -137,7 +137,7 @@ def _conceal(sound: np.ndarray, at: int, size: int) -> np.ndarray:
     forwards = _prolong(sound[:at], size)
     backwards = _prolong(sound[at:][::-1], size)[::-1]
     fade = np.linspace(0, 1, size, dtype=np.float32)
-    return (1 - fade) * forwards + fade * backwards
+    return np.clip((1 - fade) * forwards + fade * backwards, -1, 1)
 
 
 def _prolong(sound: np.ndarray, size: int) -> np.ndarray:

@@ -107,9 +107,13 @@ def walk_ogg(data: bytes, start: int, steps: Steps) -> tuple[Part, int]:
             sound_pages.append(_Page(little_endian(page, 18), little_endian(page, 6, 8), packets))
         whole_pages += page
         at = end = at + len(page)
-        is_past_headers, is_closed = not kind & _FIRST_PAGE, bool(kind & _LAST_PAGE)
-    kept_share = 1 if is_closed else (end - start) / (at - start)
-    return Part("ogg", bytes(whole_pages), kept_share, _lost_pages(sound_pages), unfinished=not is_closed), at
+        is_past_headers = not kind & _FIRST_PAGE
+        if sound_serial in (serial, None):
+            is_closed = bool(kind & _LAST_PAGE)
+    breaks = _lost_pages(sound_pages)
+    kept_bytes = end - start if breaks else len(whole_pages)  # A break is measured better than by its bytes.
+    kept_share = 1 if is_closed else kept_bytes / (at - start)
+    return Part("ogg", bytes(whole_pages), kept_share, breaks, unfinished=not is_closed), at
 
 
 def _lost_pages(pages: list[_Page]) -> tuple[tuple[float, float], ...]:

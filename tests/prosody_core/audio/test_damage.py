@@ -173,6 +173,22 @@ def test_an_ogg_that_was_never_closed_is_flagged():
     assert codes(decode(saved("ogg")[: offsets(saved("ogg"), b"OggS")[-1]])) == ["unfinished_file"]
 
 
+def test_an_ogg_whose_sound_breaks_off_before_its_last_track_closes():
+    output = io.BytesIO()
+    with av.open(io.BytesIO(saved("ogg"))) as source, av.open(output, "w", format="ogg") as file:
+        tracks = [file.add_stream_from_template(source.streams.audio[0]) for _ in range(2)]
+        for packet in (packet for packet in source.demux() if packet.size):
+            for track in tracks:
+                copy = av.Packet(bytes(packet))
+                copy.pts, copy.dts, copy.duration = packet.pts, packet.dts, packet.duration
+                copy.time_base, copy.stream = packet.time_base, track
+                file.mux(copy)
+    data = output.getvalue()
+    first_end, second_end = offsets(data, b"OggS\0\4")
+    assert codes(decode(data)) == []
+    assert "unfinished_file" in codes(decode(data[:first_end] + data[second_end:]))
+
+
 def test_a_clock_jump_is_a_gap_even_inside_a_pause():
     whole = decode(retimed(talk(), lambda time: time))
     for at in (4, 5.6):
