@@ -199,7 +199,7 @@ def describe(run: Run) -> list[str]:
 def _load(platform_id: int) -> tuple[Platform, Model]:
     platform = Platform.objects.select_related("active_model").get(pk=platform_id)
     model = platform.load_model()
-    if not model.reads():
+    if not model.reads(FEATURES_VERSION):
         raise InputError(f"{model.name} was fitted on an earlier release's features. Activate another model.")
     return platform, model
 
