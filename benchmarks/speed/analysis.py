@@ -4,20 +4,19 @@ import time
 from pathlib import Path
 from statistics import mean, median
 
-from benchmarks.clips import joined_wav
+from benchmarks.clips import SAMPLE, joined_wav
 from benchmarks.servers import family
 from benchmarks.speed.bench import Bench, require_scored, timed
 from benchmarks.speed.command_line import SHORT_SECONDS
-from prosody_core.pipeline import warm_up
+from prosody_core.pipeline import measure, score, warm_up
+from prosody_core.task import LONGEST_TEXT
 from prosody_core.worker import Worker
 
 SHORT_CLIPS = 16
-MINUTES = 10
+MINUTES = 15
 
 
 def _seconds_to_score(audio: bytes) -> tuple[float, str]:
-    from prosody_core.pipeline import measure, score
-
     started = time.perf_counter()
     result = score(measure(audio))
     return time.perf_counter() - started, result.status
@@ -51,7 +50,7 @@ def _memory_mb(worker_pid: int) -> tuple[float, float]:
 
 def long_recording(bench: Bench) -> None:
     """Through a real worker. The single minutes are the long recording's own, so the speech is the same."""
-    files = bench.spread(16)
+    files = bench.spread(24)
     with bench.embedded() as service:
         client, worker = service.new_platform(), service.start("worker", "--concurrency=1")
         service.serve("web")
@@ -62,12 +61,22 @@ def long_recording(bench: Bench) -> None:
         seconds_for(files[0].read_bytes())
         minute = mean(seconds_for(joined_wav(files, 60, skip=60 * start)) for start in range(MINUTES))
         minute_peaks = _memory_mb(worker.pid)
-        long = seconds_for(joined_wav(files, 60 * MINUTES))
+        long = seconds_for(audio := joined_wav(files, 60 * MINUTES))
+        # Aligning a long text that was not said takes the most memory.
+        text = SAMPLE.with_suffix(".txt").read_text()
+        wrong = text * (LONGEST_TEXT // len(text))
+        client.result(client.submit(audio, transcript=wrong))
+        client.result(client.submit(audio, passage=wrong))
         long_peaks = _memory_mb(worker.pid)
 
     measured = f"{long / minute:.1f}x one minute: {long:.1f} s against {minute:.2f} s"
-    bench.record(f"A {MINUTES}-minute recording", measured, "At most 11x", met=long <= 11 * minute)
-    for length, peaks, limit in (("one minute", minute_peaks, 600), (f"{MINUTES} minutes", long_peaks, 1024)):
+    bench.record(
+        f"A {MINUTES}-minute recording", measured, f"At most {MINUTES + 1}x", met=long <= (MINUTES + 1) * minute
+    )
+    for length, peaks, limit in (
+        ("one minute", minute_peaks, 600),
+        (f"{MINUTES} minutes with a wrong text", long_peaks, 1024),
+    ):
         measured = f"{sum(peaks):.0f} MB, of which the analysis process has {peaks[0]:.0f}"
         bench.record(f"A worker's peak memory on {length}", measured, f"At most {limit} MB", met=sum(peaks) <= limit)
     bench.facts["worker_mb"] = sum(long_peaks)

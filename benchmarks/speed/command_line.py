@@ -2,10 +2,12 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
 from functools import partial
+from pathlib import Path
 from statistics import median
 
 from benchmarks.clips import joined_wav
@@ -14,7 +16,10 @@ from benchmarks.speed.bench import Bench, require_scored
 from tests.stack import MANAGE
 
 PEER = [sys.executable, "-m", "benchmarks.speed.peer"]
+SCORE = [*MANAGE, "score", "--json", "--jobs=1"]
 PEER_FILES = 12
+PEER_RATIO = 3
+TIMING_NOISE = 0.03
 SHORT_SECONDS = 4
 STARTS = 5
 
@@ -30,13 +35,13 @@ def _run(*command: object, one_core: bool = False) -> tuple[float, list[str]]:
 
 
 def against_peer(bench: Bench) -> None:
-    files, ours = bench.spread(PEER_FILES), [*MANAGE, "score", "--json", "--jobs=1"]
+    files = bench.spread(PEER_FILES)
     _run(*PEER)
     (warming := bench.folder / "warming.wav").write_bytes(joined_wav(files, SHORT_SECONDS))
-    for command in (PEER, ours):  # so that neither reads its model from the disk while it is timed
+    for command in (PEER, SCORE):  # so that neither reads its model from the disk while it is timed
         _run(*command, warming)
     peer_seconds, peer_lines = _run(*PEER, *files, one_core=True)
-    our_seconds, our_lines = _run(*ours, *files, one_core=True)
+    our_seconds, our_lines = _run(*SCORE, *files, one_core=True)
     results = [require_scored(json.loads(line)) for line in our_lines]
     audio_seconds, ratio = sum(result["duration"] for result in results), peer_seconds / our_seconds
     our_words, peer_words = (sum(len(json.loads(line)["words"]) for line in each) for each in (our_lines, peer_lines))
@@ -44,8 +49,24 @@ def against_peer(bench: Bench) -> None:
         f"`score --jobs 1` on {len(results)} answers of 45 s, whole process, one core",
         f"{ratio:.1f}x the peer: {audio_seconds / our_seconds:.1f} s of audio a second against "
         f"{audio_seconds / peer_seconds:.1f} ({our_words:,} words against {peer_words:,})",
-        "At least 2x",
-        met=ratio >= 2,
+        f"At least {PEER_RATIO}x",
+        met=ratio >= PEER_RATIO,
+    )
+    _with_passage(bench, *max(zip(files, results, strict=True), key=lambda pair: len(pair[1]["words"])))
+
+
+def _with_passage(bench: Bench, path: Path, result: dict) -> None:
+    """One passage serves all of a command's files, so they are copies of one answer, and it is that answer's words."""
+    copies = [shutil.copy(path, bench.folder / f"reading-{index}{path.suffix}") for index in range(PEER_FILES)]
+    free_seconds, _ = _run(*SCORE, *copies, one_core=True)
+    seconds, lines = _run(*SCORE, f"--passage={result['transcript']}", *copies, one_core=True)
+    if any(require_scored(json.loads(line))["miscues"] is None for line in lines):
+        raise RuntimeError("The passage was not used.")
+    bench.record(
+        "The same with a passage",
+        f"{seconds / free_seconds:.2f} of the time without: {seconds:.1f} s against {free_seconds:.1f}",
+        f"No slower, to within {TIMING_NOISE:.0%}",
+        met=seconds <= free_seconds * (1 + TIMING_NOISE),
     )
 
 

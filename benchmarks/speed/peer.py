@@ -14,6 +14,7 @@ CONVERTED = user_cache_path("prosodist") / "benchmark-peer-whisper-base-int8"
 
 
 def convert() -> None:
+    # Imported here so that the timed process does not pay for them.
     from ctranslate2.converters import TransformersConverter
 
     from prosody_core.speech.conversion import REPOSITORY, REVISION

@@ -35,9 +35,8 @@ class _Whisper(GraphBuilder):
     def linear(self, value: str, *names: str, after_gelu: bool = False, many: bool = True) -> str:
         """The results of those layers, side by side."""
         weight, bias = map(np.concatenate, zip(*map(self.parameters, names), strict=True))
-        return self.apply(
-            "Add", self.multiply(self.quantise_rows(value, after_gelu=after_gelu, many=many), weight), bias
-        )
+        rows = self.quantise_rows(value, after_gelu=after_gelu, many=many)
+        return self.apply("Add", self.multiply(rows, weight), bias)
 
     def feed_forward(self, state: str, layer: str, *, many: bool = True) -> str:
         weight, bias = self.parameters(f"{layer}.fc1")
