@@ -1,6 +1,7 @@
 """An answer's words, pauses and miscues as one line of pieces, each of which can be played."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -48,11 +49,13 @@ def pieces_of(analysis: Analysis) -> list[Piece]:
 
 
 def _words(analysis: Analysis) -> Iterator[Piece]:
-    misread = [miscue for miscue in analysis.miscues or () if miscue.kind != "omission"]
+    said = (miscue for miscue in analysis.miscues or () if miscue.kind != "omission")
+    misread = sorted(said, key=lambda miscue: miscue.end)
     starts_sentence, names = True, _names_in(analysis.transcript)
     for word in analysis.words:
         piece, middle = _word(word, capital=starts_sentence or word.text in names), (word.start + word.end) / 2
-        if miscue := next((each for each in misread if each.start <= middle <= each.end), None):
+        index = bisect_left(misread, middle, key=lambda miscue: miscue.end)
+        if index < len(misread) and (miscue := misread[index]).start <= middle:
             note = f"the text has “{miscue.expected}”" if miscue.expected else "not in the text"
             piece = replace(piece, kind="misread", note=note)
         yield piece

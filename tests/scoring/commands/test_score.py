@@ -16,6 +16,9 @@ from prosody_core.analysis.textgrid import to_textgrid
 from prosody_core.fitting.tobi import read_annotation
 from prosody_core.model.model import default_model
 from prosody_core.pipeline import score
+from prosody_core.task import Task
+from scoring.management.commands.score import Command, _plan
+from scoring.management.score_table import details
 
 PROSODIST = [sys.executable, "-m", "scoring"]
 
@@ -160,3 +163,25 @@ def test_detectors_are_fitted_on_corrected_textgrids_and_then_used(run, tmp_path
         run("score", "--json", "--detectors", tmp_path / "detectors.json", "--transcript", said, sample_path)
     )
     assert {syllable["tone"] for syllable in result["syllables"]} == {None, "H-H%"}
+
+
+def test_the_task_is_read_from_options_or_files_and_checked_first(run, tmp_path, sample_path):
+    (tmp_path / "passage.txt").write_text("Caf\u00e9 au lait.", encoding="utf-16")
+    task = ["--prompt=Why?", f"--passage={tmp_path / 'passage.txt'}", "--expected-seconds=45", "--answer-starts-at=2.5"]
+    options = Command().create_parser("prosodist", "score").parse_args([str(sample_path), *task])
+    assert [job.task for job in _plan(vars(options))] == [Task("Why?", "Caf\u00e9 au lait.", 45, 2.5)]
+    refused = run("score", "--expected-seconds=45000", sample_path)
+    assert (refused.returncode, refused.stdout, "at most 900" in refused.stderr) == (1, "", True)
+
+
+def test_the_table_lists_miscues_and_what_was_ignored():
+    miscues = [
+        {"kind": "substitution", "expected": "elephants", "said": "balloons", "start": 3.1},
+        {"kind": "omission", "expected": "can", "said": None, "start": 4.0},
+    ]
+    ignored = [{"kind": "other_voice", "start": 0.0, "end": 2.2}]
+    assert list(details({"status": "unscorable", "transcript": "", "miscues": miscues, "ignored": ignored})) == [
+        'Miscue at 3.1 s: said "balloons" for "elephants"',
+        'Miscue at 4.0 s: left out "can"',
+        "Ignored from 0.0 to 2.2 s: other voice",
+    ]
