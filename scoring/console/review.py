@@ -46,7 +46,7 @@ def queues(platform: Platform, user: User) -> dict[str, QuerySet[Response]]:
     is_admin = user.is_superuser or platform.memberships.filter(user=user, role=Membership.Role.ADMIN).exists()
     closed = Q(skipped=True) if is_admin else Q(skipped=True) | Q(saw_score=True)
     is_open = (
-        Q(overridden=False, current_score__isnull=False)
+        Q(current_score__isnull=False)
         & ~Q(audio_name="")
         & ~Exists(enough)
         & ~Exists(ratings.filter(rater__user=user))
@@ -59,7 +59,11 @@ def queues(platform: Platform, user: User) -> dict[str, QuerySet[Response]]:
         "uncertain": recent.filter(_is_uncertain(policy)),
         "boundary": recent.filter(_is_near_boundary(policy, platform.load_model().scale)),
     }
-    return {reason: pool.filter(is_open) for reason, pool in pools.items()}
+    # The audit keeps responses that were overridden: without the machine's worst errors it would flatter it.
+    return {
+        reason: pool.filter(is_open, Q(machine_score__isnull=False) if reason == AUDIT else Q(overridden=False))
+        for reason, pool in pools.items()
+    }
 
 
 def waiting(platform: Platform, user: User) -> dict[str, set[UUID]]:

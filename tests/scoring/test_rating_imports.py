@@ -1,4 +1,5 @@
 import io
+import unicodedata
 
 import openpyxl
 import pytest
@@ -54,6 +55,13 @@ def test_a_workbook_with_row_numbers_notes_and_pronunciation(platform, responses
     run_import(platform, saved.getvalue())
     rating = responses[2].ratings.get()
     assert (str(rating.rater), rating.pronunciation, rating.note) == ("Иван", 7, "Drops final consonants.")
+
+
+@pytest.mark.parametrize(("sent", "saved"), [("NFC", "NFD"), ("NFD", "NFC")])
+def test_an_accent_saved_in_another_form_finds_its_test_taker(platform, sent, saved):
+    response = make_response(platform, test_taker=unicodedata.normalize(sent, "Zoë"))
+    run_import(platform, unicodedata.normalize(saved, "test_taker,rater,rating\nZoë,Kim,5\n"))
+    assert stored() == {(response.pk, "Kim", 5, None)}
 
 
 def test_one_name_typed_in_several_ways_is_one_rater(platform, responses):

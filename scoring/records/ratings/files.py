@@ -1,5 +1,6 @@
 """Reading a file of ratings against a platform's responses. It only reads, so it takes no lock."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
@@ -121,10 +122,12 @@ class _Responses:
         self._known = {pk for batch in in_batches(self._ids.values()) for pk in stored.filter(pk__in=batch)}
         self._columns = [column for column in _LOOKUPS if column in table.columns]
         self._by_name = defaultdict(list)
-        for batch in in_batches({row.text("test_taker") for row in table.rows if not self._gives_id(row)}):
+        names = {row.text("test_taker") for row in table.rows if not self._gives_id(row)}
+        names |= {form for name in names for form in (_as_shown(name), unicodedata.normalize("NFD", name))}
+        for batch in in_batches(names):
             theirs = Response.objects.filter(test_taker__platform=platform, test_taker__external_id__in=batch)
             for pk, *key in theirs.values_list("pk", *(_LOOKUPS[column] for column in self._columns)):
-                self._by_name[tuple(key)].append(pk)
+                self._by_name[tuple(map(_as_shown, key))].append((pk, key))
 
     def _gives_id(self, row: Row) -> bool:
         """A column headed `ID` that holds no response's id is the sheet's own numbering."""
@@ -135,12 +138,19 @@ class _Responses:
             if self._ids.get(row.line) not in self._known:
                 raise InputError(f"{self.platform} has no response with the id {row.required('response')[:40]!r}")
             return self._ids[row.line]
-        matches = self._by_name[tuple(map(row.text, self._columns))]
+        written = [row.text(column) for column in self._columns]
+        alike = self._by_name[tuple(map(_as_shown, written))]
+        matches = [pk for pk, key in alike if key == written] or [pk for pk, _ in alike]
         if len(matches) != 1:
             given = " and ".join(f"the {column} {row.text(column)[:40]!r}" for column in self._columns)
             advice = "; add a column called response, item or sitting" if matches else ""
             raise InputError(f"{len(matches) or 'no'} responses have {given}{advice}")
         return matches[0]
+
+
+def _as_shown(text: str) -> str:
+    """The same for ids that look the same: a Mac may save an accent apart from its letter."""
+    return unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def _holds_machine_scores(responses: _Responses, column: str, score: str, scale: RatingScale) -> bool:

@@ -6,7 +6,9 @@ from django.utils.html import escape
 
 from prosody_core.model.model import default_model
 from prosody_core.ratings.rated import RatingScale
+from scoring.modelling.evidence import model_evidence
 from scoring.modelling.runs import work_through_runs
+from scoring.modelling.training import store_model
 from tests.factories import make_rating, make_response
 
 
@@ -69,6 +71,16 @@ def test_a_comparison_across_scales_warns_and_gives_no_change(platform, admin, s
     assert "another scale, 1 to 4" in page.text and "Up a level" not in page.text
     platform.refresh_from_db()
     assert platform.active_model is None
+
+
+def test_the_training_report_stays_reachable(platform, admin, sample_measurement):
+    make_rating(make_response(platform, measurement=sample_measurement))
+    evidence = replace(model_evidence(platform, None), method="From training.")
+    stored = store_model(platform, replace(default_model(), name="own"), evidence)
+    assert "From training." in admin.open("evidence", stored.pk).text
+    page = admin.open("evidence", stored.pk, basis="all").text
+    assert "these figures are unsure" in page and "?basis=training" in page
+    assert "From training." in admin.open("evidence", stored.pk, basis="training", download="").text
 
 
 def test_a_second_click_does_not_roll_back_twice(platform, admin, store):

@@ -47,9 +47,16 @@ def test_what_cannot_or_need_not_be_rated_is_not_queued(platform, other_platform
     make_response(platform, verdict=Notice("no_speech", "Silence."), measurement=make_measurement(flags=[NOISE]))
     make_response(other_platform)
     Response.objects.filter(pk=make_response(platform).pk).update(audio_name="")
-    history.override(make_response(platform), {"delivery": 5}, author="admin-a", reason="Heard it.")
     assert queued(platform, rater) == set()
     assert rater.open("next")["Location"] == rater.url("review")
+
+
+def test_an_overridden_response_stays_only_in_the_audit(platform, rater):
+    flagged = make_measurement(flags=[NOISE])
+    audited, other = (make_response(platform, id=with_draw(1, draw), measurement=flagged) for draw in (0, 0xFFF))
+    for response in (audited, other):
+        history.override(response, {"delivery": 5}, author="admin-a", reason="Heard it.")
+    assert queued(platform, rater) == {audited.pk}
 
 
 def test_an_old_flagged_response_outlasts_the_window(platform, rater, queue_everything, monkeypatch):
