@@ -9,6 +9,7 @@ from prosody_core.errors import Notice
 from prosody_core.model.model import default_model
 from prosody_core.model.scores import Scale
 from scoring.console import activity
+from scoring.modelling import evidence
 from scoring.records.search import first_id_on
 from tests.factories import make_rating, make_response, make_scores, queue_response
 
@@ -24,7 +25,9 @@ def days_ago(days):
     return UUID(int=first_id_on(NOW.date() - timedelta(days)).int + secrets.randbits(64))
 
 
-def test_the_figures(platform, other_platform, admin):
+def test_the_figures(platform, other_platform, admin, monkeypatch):
+    monkeypatch.setattr(evidence, "FEWEST_RESPONSES", 1)
+    monkeypatch.setattr(evidence, "FEWEST_TEST_TAKERS", 1)
     make_response(other_platform, id=days_ago(0))
     make_response(platform, 1, id=days_ago(14))
     for delivery in (3, 5, 7, 9):

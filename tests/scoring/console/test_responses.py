@@ -95,7 +95,7 @@ def test_pages_hold_every_row_once_and_cost_the_same_however_many(platform, admi
 
     def add(number):
         response = make_response(platform, test_taker=f"taker-{number % 20}", sitting=str(number))
-        make_rating(response, rater="admin-a", user=admin.user)
+        make_rating(response, rater="admin-a")
         return response
 
     def queries():

@@ -59,7 +59,7 @@ def test_train_on_one_split_and_evaluate_on_the_other(folder, monkeypatch):
 
 def test_ratings_from_1_to_4_are_not_taken_for_low_ones_out_of_10(folder):
     found = json.loads(run("evaluate", folder, "--split=all", "--json"))
-    assert found["rating_scale"] == {"low": 1, "high": 4, "step": 1}
+    assert found["rating_scale"] == {"low": 1, "high": 4, "step": 1, "name": ""}
     assert set(found["scores"]["delivery"]["responses"]["statistics"]) == {"r", "spearman"}
 
 
