@@ -45,13 +45,11 @@ def model_evidence(platform: Platform, stored: StoredModel | None, basis: str | 
             break
     if not (is_enough or basis) and stored and stored.evidence:
         training = stored_evidence(stored)
-        waiting = (
-            f"New ratings take its place once they cover {_ENOUGH} whom it was not fitted on: {_size(scored)} so far."
-        )
+        waiting = f"New ratings take its place once they cover {_ENOUGH} whom it was not fitted on ({_size(scored)})."
         return replace(training, method=f"{training.method} {waiting}")
     method = _describe(platform, ratings, tried)
     if not is_enough:
-        method += f" With {_size(scored)}, these figures are unsure: wait for {_ENOUGH}."
+        method += f" These figures are unsure until they cover {_ENOUGH} ({_size(scored)})."
     evidence = gather_evidence(
         list(rated.values()),
         verdicts,
@@ -116,7 +114,7 @@ def _is_enough(rated: Collection[Rated]) -> bool:
 
 
 def _size(rated: Collection[Rated]) -> str:
-    return f"{len(rated):,} by {len({each.speaker for each in rated}):,}"
+    return f"responses: {len(rated):,}, test-takers: {len({each.speaker for each in rated}):,}"
 
 
 def _describe(platform: Platform, ratings: Ratings, basis: str) -> str:

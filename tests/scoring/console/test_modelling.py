@@ -79,7 +79,7 @@ def test_the_training_report_stays_reachable(platform, admin, sample_measurement
     stored = store_model(platform, replace(default_model(), name="own"), evidence)
     assert "From training." in admin.open("evidence", stored.pk).text
     page = admin.open("evidence", stored.pk, basis="all").text
-    assert "these figures are unsure" in page and "?basis=training" in page
+    assert "These figures are unsure" in page and "?basis=training" in page
     assert "From training." in admin.open("evidence", stored.pk, basis="training", download="").text
 
 

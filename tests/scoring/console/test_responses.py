@@ -108,6 +108,7 @@ def test_pages_hold_every_row_once_and_cost_the_same_however_many(platform, admi
         return counts
 
     first = add(0)
+    queries()  # The first opening of a response notes that its score has been seen.
     few = queries()
     everything = [first, *map(add, range(1, PAGE_SIZE + 2))]
     assert queries() == few

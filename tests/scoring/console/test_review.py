@@ -207,7 +207,7 @@ def test_a_page_left_open_over_a_change_of_scale_can_be_sent_again(platform, rat
     assert (form["delivery"].value(), form["note"].value()) == (None, "Kept.")
     rater.rate(response, 4, pronunciation=5, scale=form["scale"].value())
     assert evidence(platform) == [{"rater-a": 4}]  # The earlier 2 of 6 was not a CEFR level.
-    assert ">C1<" in rater.open("review").text
+    assert "pronunciation</span>&nbsp;C1" in rater.open("review").text
 
 
 def test_an_admins_rating_is_never_blind(platform, admin):

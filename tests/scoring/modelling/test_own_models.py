@@ -95,11 +95,14 @@ def test_a_model_is_tested_only_on_enough_test_takers_that_it_was_not_fitted_on(
     Rating.objects.all().delete()
     for response in trained_on:
         make_rating(response, 2, scale_low=1, scale_high=4)
-    assert "0 by 0 so far" in model_evidence(platform, stored).method
+    assert "(responses: 0, test-takers: 0)" in model_evidence(platform, stored).method
 
     add_rated("few", people=3)
     assert (model_evidence(platform, stored).basis, quick_agreement(platform)) == ("training", None)
-    assert "With 30 by 3, these figures are unsure" in model_evidence(platform, stored, "all").method
+    assert (
+        "unsure until they cover 30 responses by 20 test-takers (responses: 30, test-takers: 3)"
+        in model_evidence(platform, stored, "all").method
+    )
 
     fresh = add_rated("new", people=20)
     Rating.objects.filter(response=fresh[0]).update(source="console")

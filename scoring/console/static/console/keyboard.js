@@ -12,7 +12,7 @@ export function listenForKeys(player) {
 
   addEventListener("keydown", (event) => {
     const key = event.key.toLowerCase();
-    const isTyping = event.target.matches("textarea, select, input:not(#rating [type=number])");
+    const isTyping = event.target.matches("textarea, select:not(#rating select), input:not(#rating [type=number])");
     const isPressing = key === " " && event.target.matches("button:not([tabindex]), summary");
     if (event.defaultPrevented || !Object.hasOwn(actions, key) || isTyping || isPressing || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
