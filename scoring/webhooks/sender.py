@@ -62,18 +62,15 @@ class _Attempt:
         return THROTTLE if self.wait_seconds is None else self.wait
 
 
-def _due() -> QuerySet[WebhookDelivery]:
-    # Naming the priorities lets the index skip the messages that are not yet due.
-    return WebhookDelivery.objects.filter(
-        priority__in=WebhookDelivery.Priority.values, next_attempt_at__lte=timezone.now()
-    )
-
-
 def _ready() -> QuerySet[WebhookEndpoint]:
     """The endpoints that have messages due, and that may be sent them now."""
-    now, has_work = timezone.now(), Exists(_due().filter(endpoint=OuterRef("pk")))
+    now = timezone.now()
+    # Naming the priorities lets the index skip the messages that are not yet due.
+    due = WebhookDelivery.objects.filter(
+        endpoint=OuterRef("pk"), priority__in=WebhookDelivery.Priority.values, next_attempt_at__lte=now
+    )
     is_unpaused = Q(paused_until=None) | Q(paused_until__lte=now)
-    return WebhookEndpoint.objects.filter(has_work, is_unpaused, disabled=False, busy_until__lte=now)
+    return WebhookEndpoint.objects.filter(Exists(due), is_unpaused, disabled=False, busy_until__lte=now)
 
 
 def endpoints_with_work() -> list[UUID]:
@@ -87,8 +84,7 @@ def send_due(endpoint_id: UUID) -> None:
     if not ready.exists() or not ready.update(busy_until=timezone.now() + HOLD):
         return
     try:
-        due = _due().filter(endpoint=endpoint_id).select_related("endpoint")
-        batch = list(due.order_by("priority", "next_attempt_at")[:AT_ONCE])
+        batch = _next_batch(endpoint_id)
         with ThreadPoolExecutor(AT_ONCE) as pool:
             attempts = list(pool.map(_attempt, batch))
         for delivery, attempt in zip(batch, attempts, strict=True):
@@ -99,6 +95,16 @@ def send_due(endpoint_id: UUID) -> None:
         WebhookEndpoint.objects.filter(pk=endpoint_id).update(busy_until=timezone.now())
     if _ready().filter(pk=endpoint_id).exists():
         wake_sender(endpoint_id)
+
+
+def _next_batch(endpoint_id: UUID) -> list[WebhookDelivery]:
+    # One priority at a time and with no join, or SQLite sorts the whole backlog for every batch.
+    batch: list[WebhookDelivery] = []
+    for endpoint in WebhookEndpoint.objects.filter(pk=endpoint_id):
+        due = endpoint.deliveries.filter(next_attempt_at__lte=timezone.now()).order_by("next_attempt_at")
+        for priority in WebhookDelivery.Priority:
+            batch += due.filter(priority=priority)[: AT_ONCE - len(batch)]
+    return batch
 
 
 def _attempt(delivery: WebhookDelivery) -> _Attempt:
