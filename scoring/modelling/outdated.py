@@ -55,7 +55,7 @@ def outdated(platform: Platform, model_name: str, selection: Selection) -> Query
     if selection.retry_failed:
         wanted = behind | (Q(status=Status.FAILED) & ~Q(audio_name=""))
     else:
-        wanted = behind & ~Exists(_settled(platform, model_name))
+        wanted = behind & ~Q(Exists(_settled(platform, model_name)))
     return platform.responses.filter(wanted, selection.condition(), job=None)
 
 
