@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from prosody_core.analysis.events.endings import Ending
 from prosody_core.analysis.events.tones import classify_tone
 from prosody_core.analysis.types import Tone
 from prosody_core.states import wording
@@ -52,4 +53,5 @@ def _final_tone(utterance: Utterance) -> Tone | None:
     if len(semitones) == 0:
         return None
     ending = len(semitones) if utterance.is_hum else ending
-    return classify_tone(semitones[:-ending], semitones[-ending:], float(np.median(semitones)))
+    head, tail = np.split(semitones - np.median(semitones), [-ending])
+    return classify_tone(Ending(head, tail, decibels=np.zeros(len(tail))))

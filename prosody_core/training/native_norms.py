@@ -1,4 +1,4 @@
-"""Fitting what is expected of native speech: its tune and its timing."""
+"""Fitting what is expected of native speech: its tune, its timing and its boundary tones."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from prosody_core.analysis.assembly import analyse_acoustics
+from prosody_core.analysis.events.tones import TONES_FILE
 from prosody_core.analysis.types import Analysis
 from prosody_core.features.melody import Melody
 from prosody_core.features.native_timing import NORMS_FILE, log_seconds, timing_cues
@@ -17,12 +18,15 @@ from prosody_core.training.acoustics_cache import AcousticsCache
 from prosody_core.training.natives import read_natives
 from prosody_core.training.networks import fit_norms
 from prosody_core.training.parallel import map_all
+from prosody_core.training.tone_classifier import Labelled, fit_tone_classifier, label_endings
 
 
 def fit_native_norms(corpora: Path, cache: AcousticsCache, destination: Path, *, jobs: int | None = None) -> None:
-    """Write the two networks into the folder `destination`, from the training readers of LibriSpeech."""
+    """Write the three networks into the folder `destination`, from the training readers of LibriSpeech."""
     paths = [clip.path for clip in read_natives(corpora / "librispeech", "train")]
-    analyses = [each for each in map_all(partial(_analyse, cache), paths, jobs=jobs) if each.syllables]
+    examples = map_all(partial(_label_endings, cache), paths, jobs=jobs)
+    fit_tone_classifier([each for _, labelled in examples for each in labelled]).save(destination / TONES_FILE)
+    analyses = [analysis for analysis, _ in examples if analysis.syllables]
     fit_tune(analyses).save(destination / TUNE_FILE)
     fit_timing(analyses).save(destination / NORMS_FILE)
 
@@ -42,5 +46,6 @@ def fit_timing(analyses: Sequence[Analysis]) -> Network:
     )
 
 
-def _analyse(cache: AcousticsCache, path: Path) -> Analysis:
-    return analyse_acoustics(cache.file(path))
+def _label_endings(cache: AcousticsCache, path: Path) -> tuple[Analysis, list[Labelled]]:
+    analysis = analyse_acoustics(cache.file(path))
+    return analysis, label_endings(path, analysis)

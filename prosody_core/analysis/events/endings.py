@@ -14,6 +14,7 @@ FEWEST_VOICED_STEPS = 4
 
 _SONORANTS = frozenset(("M", "N", "NG", "L", "R", "W", "Y"))
 _HEAD_SYLLABLES = 7
+_HEAD_TOP_PERCENTILE = 90
 _OVERHANG_STEPS = 2
 """Voicing may outlast the aligner's boundary by this much."""
 _AUDIBLE_DB = (14, 22, 35)
@@ -21,8 +22,6 @@ _AUDIBLE_DB = (14, 22, 35)
 _LEAP_SEMITONES = 2.5
 """No voice glides this far in one step, so a larger change is creak or a tracking error."""
 _LEAP_PER_UNVOICED_STEP = 0.4
-_LOOK_BACK_STEPS = np.array([2, 4, 7, 11, 16, 24])
-_OUTLINE_POINTS = 5
 _SMALL_SEMITONES = 1.5
 """Distances count in full up to about this size, and by their logarithm beyond it."""
 
@@ -79,37 +78,19 @@ def ending_cues(ending: Ending) -> np.ndarray:
         head = np.zeros(1)
     voiced = np.flatnonzero(np.isfinite(ending.tail))
     depths = ending.decibels[voiced].max() - ending.decibels[voiced]
-    cues = [_compressed(np.r_[np.percentile(head, (10, 90)), np.median(head[-FEWEST_VOICED_STEPS:])])]
+    top = float(np.percentile(head, _HEAD_TOP_PERCENTILE))
+    cues = [top]
     for depth in _AUDIBLE_DB:
-        heard = depths <= max(depth, np.sort(depths)[FEWEST_VOICED_STEPS - 1])
-        cues.append(_tail_cues(voiced[heard], ending.tail[voiced[heard]], depths[heard]))
-    return np.concatenate(cues)
+        heard = voiced[depths <= max(depth, np.sort(depths)[FEWEST_VOICED_STEPS - 1])]
+        cues += _tail_cues(heard, ending.tail[heard], top)
+    return np.arcsinh(np.array(cues) / _SMALL_SEMITONES)
 
 
-def _tail_cues(steps: np.ndarray, heights: np.ndarray, depths: np.ndarray) -> np.ndarray:
-    """The shape of what the voice glides through, kept apart from its leaps."""
+def _tail_cues(steps: np.ndarray, heights: np.ndarray, head_top: float) -> list[float]:
+    """In semitones. What the voice glides through is kept apart from its leaps."""
     moves = np.diff(heights, prepend=heights[0])
     leaps = np.abs(moves) > _LEAP_SEMITONES + _LEAP_PER_UNVOICED_STEP * (np.diff(steps, prepend=steps[0] - 1) - 1)
     glide = np.median(sliding_window_view(np.pad(np.cumsum(np.where(leaps, 0, moves)), 1, "edge"), 3), axis=1)
-    end, trough = glide[-1], int(glide.argmin())
-    last_run = int(np.flatnonzero(np.r_[True, leaps[1:] | (np.diff(steps) > 1)])[-1])
-    distances = np.r_[
-        end - glide[np.maximum(len(glide) - 1 - _LOOK_BACK_STEPS, 0)],
-        np.interp(np.linspace(0, len(glide) - 1, _OUTLINE_POINTS), np.arange(len(glide)), glide)[1:],
-        end - glide[trough],
-        glide[: trough + 1].max() - glide[trough],
-        glide.max() - end,
-        (end - np.minimum.accumulate(glide[::-1]))[min(_LOOK_BACK_STEPS[-2], len(glide) - 1)],
-        end - glide[last_run],
-        moves[last_run],
-        moves[leaps].sum(),
-        heights[0],
-        np.median(heights[-3:]),
-    ]
-    lengths = np.log(np.array([len(glide), len(glide) - last_run, len(glide) - trough]) / 10)
-    roughness = np.abs(np.diff(moves[-_LOOK_BACK_STEPS[2] :])).mean()
-    return np.r_[_compressed(distances), lengths, np.log1p(roughness), depths[-1] / 15]
-
-
-def _compressed(distances: np.ndarray) -> np.ndarray:
-    return np.arcsinh(distances / _SMALL_SEMITONES)
+    trough, end = int(glide.argmin()), float(np.median(heights[-3:]))
+    fall, rise = glide[: trough + 1].max() - glide[trough], glide[-1] - glide[trough]
+    return [rise, fall, glide.max() - glide[-1], moves[leaps].sum(), heights[0], end, end - head_top]

@@ -1,11 +1,9 @@
-"""The rules for tones, syllables, pauses and repeats."""
+"""The rules for syllables, pauses and repeats."""
 
-import numpy as np
 import pytest
 
 from prosody_core.analysis.events.pauses import find_disfluencies, find_pauses
 from prosody_core.analysis.events.syllables import find_syllables
-from prosody_core.analysis.events.tones import classify_tone
 from prosody_core.analysis.types import Phone
 from prosody_core.analysis.words.timing import Spoken
 
@@ -20,15 +18,6 @@ def spoken(script):
             text = piece.rstrip(".,?")
             items.append(Spoken(start, start := start + 0.3, text, piece[len(text) :], (), is_filler=text == "um"))
     return items
-
-
-@pytest.mark.parametrize(
-    ("tune", "tone"),
-    [((3, -4), "L-L%"), ((3, -3, 0), "L-H%"), ((0.5, 0.5), "H-L%"), ((-1, 7), "H-H%"), ((-5, -5), "L-L%")],
-)
-def test_boundary_tones(tune, tone):
-    tail = np.interp(np.linspace(0, 1, 30), np.linspace(0, 1, len(tune)), tune)
-    assert classify_tone(np.linspace(-1, 1, 50), tail, usual=0) == tone
 
 
 @pytest.mark.parametrize(
