@@ -23,10 +23,10 @@ RUBRICS = {
         "repeats_per_word": Rubric((0.01, 0.1, 0.3), 1.3),
     },
     "intonation": {
-        "tune_agreement": Rubric((-0.3, 0.05, 0.25, 0.55), 4.2),
-        "pitch_movement_agreement": Rubric((0.08, 0.2, 0.32, 0.5), 2.7),
-        "unaccented_pitch_movement": Rubric((0, 0.25, 0.6), 0.9),
-        "tune_continuity": Rubric((-0.2, 0.15, 0.45), 0.8),
+        "tune_agreement": Rubric((-0.3, 0, 0.2, 0.4), 3.6),
+        "pitch_movement_agreement": Rubric((0.08, 0.2, 0.32, 0.5), 3.6),
+        "unaccented_pitch_movement": Rubric((0, 0.25, 0.6), 1.4),
+        "tune_continuity": Rubric((0, 0.3, 0.6), 2.4),
         # Width counts only until the tune can be heard, so that a calm voice does as well as a lively one.
         "pitch_sd_semitones": Rubric((0.2, 0.7, 1.3), 1.8),
         "pitch_step_semitones": Rubric((0.15, 0.5, 1.0), 1.0),
