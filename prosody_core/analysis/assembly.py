@@ -12,6 +12,7 @@ from prosody_core.analysis.events.pauses import find_disfluencies, find_pauses
 from prosody_core.analysis.events.stress import mark_stress
 from prosody_core.analysis.events.syllables import find_syllables
 from prosody_core.analysis.events.tones import find_phrase_ends, mark_tones
+from prosody_core.analysis.pronunciation.assessment import assess_pronunciation
 from prosody_core.analysis.signal.copies import find_recited_words
 from prosody_core.analysis.spans import are_inside, copied_stretches, merge_spans
 from prosody_core.analysis.types import UNCLEAR, Analysis, EncoderFrames, Phone, SuppliedTextFit, Word
@@ -31,6 +32,7 @@ def analyse_acoustics(acoustics: Acoustics, *, transcript: str | None = None, ta
     analysis = replace(analysis, confidence=measure_confidence(acoustics, spoken, analysis.copies))
     if analysis.words and transcript and transcript.strip():
         analysis = _with_transcript(acoustics, grids, analysis, transcript, recognised)
+    analysis = assess_pronunciation(analysis, acoustics)
     return screening.screen(replace(analysis, mean_frame=_mean_frame(analysis, acoustics.frames)), acoustics)
 
 

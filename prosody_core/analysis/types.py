@@ -30,15 +30,6 @@ class Span:
 
 
 @dataclass(frozen=True)
-class Impression:
-    """The ratings, from 0 to 10, that raters would give a sentence which was all spoken like this word."""
-
-    pronunciation: float
-    delivery: float
-    fluency: float
-
-
-@dataclass(frozen=True)
 class Word(Span):
     text: str
     """Lower case, without punctuation. Filled pauses are not words; repeated words are."""
@@ -51,7 +42,8 @@ class Word(Span):
     stress_error: bool | None = None
     """Whether the wrong syllable was stressed. None for a word of one syllable, or one that the dictionary lacks."""
     stress_error_probability: float | None = None
-    impression: Impression | None = None
+    clarity: float | None = None
+    """The pronunciation rating, 0 to 10, of a sentence that was all spoken like it. Finer than `accuracy` near 10."""
 
 
 @dataclass(frozen=True)
@@ -225,6 +217,11 @@ class Analysis:
     mean_frame: np.ndarray | None = None
     """The encoder's mean frame over the speech that counts, float16. None without words, and in version 1."""
     version: int = ANALYSIS_VERSION
+
+    @property
+    def has_text(self) -> bool:
+        """Whether the words are the caller's and not the recogniser's."""
+        return bool(self.confidence and self.confidence.supplied)
 
     @property
     def speech(self) -> Span | None:

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from prosody_core.analysis.types import Analysis, Tone
+from prosody_core.features.accuracies import POORLY_SAID_ACCURACY
 from prosody_core.features.observations import Observations
 from prosody_core.features.summaries import (
     contrast,
@@ -21,7 +22,7 @@ from prosody_core.features.summaries import (
     varco,
 )
 
-Family = Literal["fluency", "intonation", "rhythm"]
+Family = Literal["fluency", "intonation", "rhythm", "pronunciation"]
 
 BRISK_SYLLABLES_PER_SECOND = 5.5
 
@@ -219,6 +220,27 @@ _RHYTHM = (
            "Varco of the times between stresses.",
            lambda seen: varco(seen.stress_intervals), mixed=True),
 )
+
+_PRONUNCIATION = (
+    Metric("sound_clarity", "pronunciation", "0 to 10", +1, "Clearness of the sounds",
+           "Mean over the phones of the pronunciation rating that each suggests for its sentence.",
+           lambda seen: mean(seen.accuracies.clarity)),
+    Metric("word_accuracy", "pronunciation", "0 to 10", +1, "Accuracy of words",
+           "Mean accuracy of the words.",
+           lambda seen: mean(seen.accuracies.words)),
+    Metric("vowel_accuracy", "pronunciation", "0 to 10", +1, "Accuracy of vowels",
+           "Mean accuracy of the vowels of the words that were made out.",
+           lambda seen: mean(seen.accuracies.vowels)),
+    Metric("consonant_accuracy", "pronunciation", "0 to 10", +1, "Accuracy of consonants",
+           "Mean accuracy of the consonants of the words that were made out.",
+           lambda seen: mean(seen.accuracies.consonants)),
+    Metric("poorly_said_word_share", "pronunciation", "share", -1, "Words that are hard to understand",
+           f"Share of the words with an accuracy under {POORLY_SAID_ACCURACY:g}. One near that line counts in part.",
+           lambda seen: mean(seen.accuracies.poorly_said)),
+    Metric("stress_errors_per_word", "pronunciation", "per word", -1, "Stress on the wrong syllable",
+           "Mean probability that the wrong syllable was stressed, over the words of two syllables or more.",
+           lambda seen: mean(seen.accuracies.stress_errors)),
+)
 # fmt: on
 
 
@@ -255,6 +277,7 @@ METRICS: dict[str, Metric] = {
         *_tone_metrics("H-L%", "level_ending", distance=0, rate=0, share=0),
         *_tone_metrics("H-H%", "high_rise", distance=+1, rate=-1, share=-1),
         *_RHYTHM,
+        *_PRONUNCIATION,
     )
 }
 

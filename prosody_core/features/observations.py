@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from prosody_core.analysis.types import LONG_PAUSE_SECONDS, SILENCE_SECONDS, Analysis, Span, Tone, semitones
+from prosody_core.features.accuracies import Accuracies
 from prosody_core.features.melody import FEWEST_VOWEL_FRAMES, LARGEST_MOVE_SEMITONES
 from prosody_core.features.native_timing import SHORTEST_SECONDS, Timing
 from prosody_core.features.tune import Tune
@@ -54,6 +55,7 @@ class Observations:
         self.wording = Wording(analysis)
         self.not_strong = ~self.wording.strong & self.wording.recognised
         self.tune, self.timing = Tune(analysis, self.wording), Timing(analysis, self.wording)
+        self.accuracies = Accuracies(analysis)
 
     def tones(self, tone: Tone) -> np.ndarray:
         """The positions of the syllables that carry it."""

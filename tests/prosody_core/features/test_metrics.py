@@ -8,6 +8,7 @@ import pytest
 
 from prosody_core.analysis.types import UNCLEAR, Contour
 from prosody_core.features.metrics import METRICS, compute_metrics, markdown_table
+from tests.prosody_core.features.test_accuracies import BY_HAND as ACCURACIES
 from tests.scripted import Say, Um, Wait, script
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -129,7 +130,7 @@ def family(metrics, name):
     return {key: value for key, value in metrics.items() if METRICS[key].family == name and not METRICS[key].mixed}
 
 
-@pytest.mark.parametrize("name", [name for name in METRICS if name not in AGAINST_NATIVES])
+@pytest.mark.parametrize("name", [name for name in METRICS if name not in (*AGAINST_NATIVES, *ACCURACIES)])
 def test_against_an_example_worked_out_by_hand(name, monkeypatch):
     steps, expected = BY_HAND[name]
     if steps is TIMED:

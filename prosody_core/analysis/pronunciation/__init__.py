@@ -1,0 +1,1 @@
+"""How well each phone and word was said, and whether the right syllable was stressed."""

@@ -1,0 +1,177 @@
+"""What the network is told of each phone. No cue measures a pause, the pace or the recording's length."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from itertools import pairwise
+
+import numpy as np
+
+from prosody_core.analysis.acoustics import Acoustics
+from prosody_core.analysis.pronunciation.variants import accepted_phones, accepted_stresses
+from prosody_core.analysis.signal.pitch import STEP_SECONDS
+from prosody_core.analysis.types import UNCLEAR, Analysis, EncoderFrames, Phone, semitones
+from prosody_core.speech.phone_head import phone_probabilities
+from prosody_core.speech.phones import PHONES, phone_index
+from prosody_core.text.transcript import tokenise
+
+CONTEXT_PHONES = 12
+"""A phone is heard with this many on each side: about a sentence in all."""
+CONSONANT = 3
+"""Stands in for the stress digit."""
+
+_LEAST_PROBABILITY = 1e-3
+_SHORTEST_SECONDS = 0.02
+_STRESS_CUE_UNITS = (3, 3, 2, 4, 4, 0.5)
+"""About one standard deviation of each value of `_vowel_prosody`."""
+
+
+@dataclass(frozen=True, eq=False)
+class FrameBasis:
+    """The principal components of each of the encoder's layers."""
+
+    centre: np.ndarray
+    """(layers, width)"""
+    components: np.ndarray
+    """(layers, width, components)"""
+
+    def project(self, vectors: np.ndarray) -> np.ndarray:
+        """From (rows, layers, width) to (rows, layers * components)."""
+        return np.hstack(tuple((vectors - self.centre).swapaxes(0, 1) @ self.components))
+
+
+@dataclass(frozen=True, eq=False)
+class PhoneInputs:
+    """Each array has a row for each phone of an analysis."""
+
+    sound: np.ndarray
+    """Its mean encoder frame, in a `FrameBasis`."""
+    heard: np.ndarray
+    """The phone head's mean probability of each of `PHONES`."""
+    accepted: np.ndarray
+    """True for each of `PHONES` that is right here."""
+    expected: np.ndarray
+    """The index of the accepted phone that it sounds most like."""
+    stress: np.ndarray
+    """The dictionary's stress digit, or `CONSONANT`."""
+    word: np.ndarray
+    cues: np.ndarray
+    stress_cues: np.ndarray
+    """Pitch, loudness and length against the word's other vowels. Accuracy is judged without them."""
+    may_be_stressed: np.ndarray
+    """True for a vowel that takes its word's main stress in some right way of saying it."""
+
+    @property
+    def word_starts(self) -> np.ndarray:
+        """The row of each word's first phone."""
+        return np.flatnonzero(np.diff(self.word, prepend=-1))
+
+
+def describe_phones(analysis: Analysis, acoustics: Acoustics, basis: FrameBasis) -> PhoneInputs:
+    """`analysis` has words."""
+    phones = analysis.phones
+    word = np.array([phone.word for phone in phones])
+    starts = np.searchsorted(word, np.arange(len(analysis.words) + 1))
+    stress = np.array([int(phone.symbol[-1]) if phone.is_vowel else CONSONANT for phone in phones])
+    accepted, may_be_stressed = np.zeros((len(phones), len(PHONES)), bool), np.zeros(len(phones), bool)
+    for each, (first, stop) in zip(analysis.words, pairwise(starts), strict=True):
+        symbols = tuple(phone.symbol for phone in phones[first:stop])
+        for row, right in enumerate(accepted_phones(each.text, symbols), first):
+            accepted[row, list(map(phone_index, right))] = True
+        vowels = first + np.flatnonzero(stress[first:stop] != CONSONANT)
+        may_be_stressed[vowels] = [place in accepted_stresses(each.text, len(vowels)) for place in range(len(vowels))]
+
+    heard, fit = _phone_head_scores(phones, acoustics, accepted)
+    right = (heard * accepted).sum(axis=1)
+    log_seconds = np.log(np.maximum([phone.duration for phone in phones], _SHORTEST_SECONDS))
+    cues = (
+        *(fit / 2, right, np.log(right + _LEAST_PROBABILITY) / 3 + 1, heard.max(axis=1), np.sqrt(heard)),
+        log_seconds - local_mean(log_seconds[:, None])[:, 0],
+        *(np.diff(word, prepend=-1) > 0, np.diff(word, append=len(starts)) > 0, np.log(np.diff(starts))[word] - 1),
+        np.array([each.text == UNCLEAR for each in analysis.words])[word],
+        _recogniser_agreement(analysis, acoustics, starts) if analysis.has_text else np.zeros((len(phones), 3)),
+    )
+    return PhoneInputs(
+        basis.project(_mean_frames(phones, acoustics.frames)),
+        heard,
+        accepted,
+        np.where(accepted, heard, -1).argmax(axis=1),
+        stress,
+        word,
+        np.column_stack(cues).astype(np.float32),
+        _stress_cues(analysis, word, np.flatnonzero(stress != CONSONANT)),
+        may_be_stressed,
+    )
+
+
+def local_mean(rows: np.ndarray) -> np.ndarray:
+    """For each row of (..., phones, values), the mean within `CONTEXT_PHONES` of it."""
+    count = rows.shape[-2]
+    first, stop = (np.clip(np.arange(count) + offset, 0, count) for offset in (-CONTEXT_PHONES, CONTEXT_PHONES + 1))
+    totals = np.insert(rows.cumsum(axis=-2, dtype=float), 0, 0, axis=-2)
+    return np.asarray((totals[..., stop, :] - totals[..., first, :]) / (stop - first)[:, None], rows.dtype)
+
+
+def _means_inside(phones: Sequence[Phone], times: np.ndarray, rows: np.ndarray, *, margin: float = 0.0) -> np.ndarray:
+    """The mean of the rows whose times lie in each phone, or else the last row before it."""
+    bounds = np.searchsorted(times, [(phone.start - margin, phone.end + margin) for phone in phones]).clip(min=(0, 1))
+    return np.stack([rows[min(first, stop - 1) : stop].mean(axis=0, dtype=np.float32) for first, stop in bounds])
+
+
+def _mean_frames(phones: Sequence[Phone], frames: EncoderFrames) -> np.ndarray:
+    """A frame that is centred on the border between two phones counts for both."""
+    return _means_inside(phones, frames.times, frames.vectors, margin=STEP_SECONDS / 2)
+
+
+def _phone_head_scores(
+    phones: Sequence[Phone], acoustics: Acoustics, accepted: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each phone's mean probabilities, and the mean log ratio of its best accepted phone to the likeliest."""
+    steps = np.concatenate([window.steps for window in acoustics.windows])
+    probabilities = phone_probabilities(np.concatenate([window.phones.any_accent for window in acoustics.windows]))
+    floored = probabilities + _LEAST_PROBABILITY
+    by_step = np.stack([probabilities, np.log(floored / floored.max(axis=1, keepdims=True))], axis=1)
+    means = _means_inside(phones, (steps + 0.5) * STEP_SECONDS, by_step)
+    return means[:, 0], np.where(accepted, means[:, 1], -np.inf).max(axis=1)
+
+
+def _recogniser_agreement(analysis: Analysis, acoustics: Acoustics, starts: np.ndarray) -> np.ndarray:
+    """For each phone of a supplied text: its word was recognised, its word was not, and the phone itself was not."""
+    tokens = tokenise(" ".join(window.recognition.text for window in acoustics.windows))
+    agreement = np.tile((0.0, 1.0, 1.0), (len(analysis.phones), 1))
+    matcher = SequenceMatcher(None, [word.text for word in analysis.words], [token.text for token in tokens], False)
+    for kind, first, stop, first_token, stop_token in matcher.get_opcodes():
+        rows = slice(starts[first], starts[stop])
+        if kind == "equal":
+            agreement[rows] = 1, 0, 0
+        elif kind == "replace":
+            ours = [phone_index(phone.symbol) for phone in analysis.phones[rows]]
+            theirs = [phone_index(each) for token in tokens[first_token:stop_token] for each in token.pronunciations[0]]
+            for block in SequenceMatcher(None, ours, theirs).get_matching_blocks():
+                agreement[rows][block.a : block.a + block.size, 2] = 0
+    return agreement
+
+
+def _stress_cues(analysis: Analysis, word: np.ndarray, vowels: np.ndarray) -> np.ndarray:
+    owners = word[vowels]
+    prosody = np.array([_vowel_prosody(analysis, analysis.phones[row]) for row in vowels]).reshape(len(vowels), 6)
+    known = np.isfinite(prosody)
+    scaled = np.where(known, prosody, 0) / _STRESS_CUE_UNITS
+    totals = np.zeros((len(analysis.words), 2, scaled.shape[1]))
+    np.add.at(totals, owners, np.stack([scaled, known], axis=1))
+    relative = known * (scaled - totals[owners, 0] / totals[owners, 1].clip(min=1))
+    places = np.diff(owners, prepend=-1) > 0, np.diff(owners, append=len(analysis.words)) > 0
+    columns = np.column_stack([relative, scaled[:, 2], ~known[:, 0], *places]).clip(-3, 3)
+    cues = np.zeros((len(word), columns.shape[1]), np.float32)
+    cues[vowels] = columns
+    return cues
+
+
+def _vowel_prosody(analysis: Analysis, vowel: Phone) -> tuple[float, ...]:
+    """Mean pitch, peak pitch and glide in semitones, peak and mean decibels, and log seconds."""
+    hertz, decibels = (contour.between(vowel.start, vowel.end) for contour in (analysis.pitch, analysis.intensity))
+    pitch = semitones(hertz[hertz > 0]).tolist()
+    half = len(pitch) // 2
+    melody = (sum(pitch) / len(pitch), max(pitch), (sum(pitch[-half:]) - sum(pitch[:half])) / half) if half else None
+    loudness = (decibels.max(), decibels.sum() / len(decibels)) if len(decibels) else None
+    return *(melody or (np.nan,) * 3), *(loudness or (np.nan,) * 2), np.log(max(vowel.duration, _SHORTEST_SECONDS))

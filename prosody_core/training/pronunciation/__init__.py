@@ -1,0 +1,1 @@
+"""Fitting the networks that judge phones, words and word stress."""
