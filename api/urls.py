@@ -23,6 +23,7 @@ version_1 = [
     path("sittings/", sittings.Sittings.as_view()),
     path("sittings/finalise/", sittings.FinaliseSitting.as_view()),
     path("sittings/<int:id>/", sittings.OneSitting.as_view()),
+    path("sittings/<int:id>/retry/", sittings.RetrySitting.as_view()),
     path("sittings/<int:id>/report/", reports.SittingReport.as_view()),
     path("sittings/<int:id>/report/links/", reports.SittingReportLinks.as_view()),
     path("levels/", sittings.ActiveLevels.as_view()),

@@ -57,6 +57,10 @@ class Finalise(Strict):
         return items and {name.run_validation(key): weight for key, weight in items.items()}
 
 
+class Retried(Output):
+    queued = serializers.IntegerField()
+
+
 class OneLevel(Output):
     level = Level()
     name = serializers.CharField()

@@ -10,9 +10,10 @@ from rest_framework.response import Response as Answer
 from api import paging
 from api.schema import problems
 from api.serializers import outputs
-from api.serializers.sittings import EditedLevels, Finalise, Levels, SittingFilter, SittingQuery
+from api.serializers.sittings import EditedLevels, Finalise, Levels, Retried, SittingFilter, SittingQuery
 from api.views.base import PlatformView
 from prosody_core.errors import InputError
+from scoring.jobs import retries
 from scoring.models.levels import Level
 from scoring.records import levels, sitting_exports
 from scoring.records.describe_sittings import Sitting
@@ -53,6 +54,18 @@ class FinaliseSitting(PlatformView):
         fields = self.body(Finalise)
         sitting = find_sittings(self.platform, test_taker=fields["test_taker"], sitting=fields["sitting"] or "").get()
         return Answer(Sitting.of(finalise(sitting, fields["items"], fields["waive"])))
+
+
+class RetrySitting(PlatformView):
+    @extend_schema(
+        operation_id="retry_sitting",
+        summary="Analyse a sitting's failed items again",
+        description="Only `failed` responses that still have their audio are queued. The sitting is then `pending`.",
+        request=None,
+        responses={202: Retried},
+    )
+    def post(self, request: Request, id: int) -> Answer:
+        return Answer(Retried.of({"queued": retries.retry(assemble_one(self.platform, id))}), 202)
 
 
 class SittingsCsv(PlatformView):

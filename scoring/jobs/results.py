@@ -63,7 +63,7 @@ def _store(response: Response, measurement: Measurement) -> None:
     else:
         StoredFeatures.objects.filter(response=response).delete()
     if response.sitting.finalised_at or response.overridden:
-        # Its weight in the sitting is part of the result that was issued.
+        # Its length and flags were issued with a score that no machine may change.
         _update(response, analysis_version=ANALYSIS_VERSION)
         return
     flags = [asdict(flag) for flag in analysis.flags] if analysis else []

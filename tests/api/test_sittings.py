@@ -91,6 +91,14 @@ def test_only_a_fault_or_a_missing_upload_can_be_waived(platform, answer, finali
     assert finalise(items={"q1": 1, "q2": 1, "q3": 1, "": 1}, waive=[str(failed), "q3"])["credit"] == 4
 
 
+def test_a_retry_brings_a_failed_item_into_the_result(api, platform, sample_path, finalise, drain):
+    failed = make_failure(platform, sitting="june", item="q1", audio=sample_path.read_bytes())
+    assert api.post(f"/api/v1/sittings/{failed.sitting_id}/retry/").json() == {"queued": 1}
+    assert finalise()["code"] == "sitting_pending"
+    drain()
+    assert finalise()["credit"] == api.get(f"/api/v1/responses/{failed}/").json()["credit"] > 5
+
+
 def test_items_on_different_scales_cannot_be_finalised(answer, finalise, read):
     answer("q1", 8.0)
     sitting = read(answer("q2", 3.0, scale=ONE_TO_FOUR))

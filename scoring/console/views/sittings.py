@@ -1,7 +1,5 @@
 """Finding, reading, finalising and exporting sittings, and editing the levels that their results fall in."""
 
-from uuid import UUID
-
 from django.contrib import messages
 from django.http import HttpResponse, StreamingHttpResponse
 from django.views.decorators.http import require_POST
@@ -9,18 +7,16 @@ from django.views.decorators.http import require_POST
 from scoring.console.access import PlatformRequest
 from scoring.console.pages import go, newest_first, posted, refusals_shown, show
 from scoring.console.sitting_forms import FinaliseForm, LevelsForm, SittingSearch
-from scoring.jobs.queue import reanalyse
-from scoring.models import Status
+from scoring.jobs import retries
 from scoring.records import levels, sitting_exports
 from scoring.records.sitting_assembly import (
     RUNNING_ITEMS,
-    AssembledSitting,
     SittingStatus,
     assemble,
     assemble_one,
     find_sittings,
 )
-from scoring.records.sittings import finalise, hurry_retries
+from scoring.records.sittings import finalise
 
 
 def index(request: PlatformRequest) -> HttpResponse:
@@ -52,22 +48,14 @@ def detail(request: PlatformRequest, sitting_id: int) -> HttpResponse:
         sitting=sitting,
         form=form,
         rows=form.rows if form else [(row, None, None) for row in sitting.items],
-        can_retry=bool(_failed(sitting)),
+        can_retry=bool(retries.worth_retrying(sitting)),
         running_items=RUNNING_ITEMS,
     )
 
 
-def _failed(sitting: AssembledSitting) -> list[UUID]:
-    """A fault of the upload would only come out the same again."""
-    faulty = {problem.item.response for problem in sitting.problems if problem.item}
-    return [each.pk for each in sitting.responses if each.pk in faulty and each.status == Status.FAILED]
-
-
 @require_POST
 def retry(request: PlatformRequest, sitting_id: int) -> HttpResponse:
-    sitting = assemble_one(request.platform, sitting_id)
-    if reanalyse(_failed(sitting)):
-        hurry_retries(sitting.record)
+    if retries.retry(assemble_one(request.platform, sitting_id)):
         messages.success(request, "What failed is queued to be analysed again.")
     else:
         messages.error(request, "There is nothing to retry: it is queued already, or its audio is no longer kept.")
