@@ -6,7 +6,7 @@ from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
-from safetensors.numpy import load, save_file
+from safetensors.numpy import load, save
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +24,7 @@ class Network:
         return np.asarray(hidden @ self.output_weights + self.output_biases, float)
 
     def save(self, path: Path) -> None:
-        save_file({name: np.ascontiguousarray(value, np.float16) for name, value in vars(self).items()}, path)
+        path.write_bytes(save({name: np.ascontiguousarray(value, np.float16) for name, value in vars(self).items()}))
 
 
 @cache

@@ -57,7 +57,7 @@ def find_accent_lapses(analysis: Analysis) -> list[Lapse]:
     is_excused = np.roll(wording.strong | wording.ends_phrase, 1)
     is_light = np.array([analysis.words[index].text in SELDOM_ACCENTED for index in wording.word], bool)
     misplaced = is_light & is_peak & natives_dip & ~is_excused
-    movement = np.maximum(np.abs(over).max(axis=0), melody.ranges).clip(LEVEL_SEMITONES / 10)
+    movement = np.maximum(np.fmax(*np.abs(over)), melody.ranges).clip(LEVEL_SEMITONES / 10)
     missing = wording.strong & (tune.expected["movement"] > EXPECTED_MOVEMENT)
     return _lapses(
         analysis,

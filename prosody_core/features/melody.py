@@ -78,7 +78,7 @@ def _step_sizes(heights: np.ndarray) -> np.ndarray:
 
 def _thirds(frames: np.ndarray, bounds: np.ndarray) -> np.ndarray:
     """(vowels, 3): the mean of the voiced frames in each third. A frame on a border is shared."""
-    edges = np.linspace(*bounds.T, 4, axis=1)
+    edges = np.linspace(bounds[:, 0], bounds[:, 1], 4, axis=1)
     totals, counts = (
         np.diff(np.interp(edges, np.arange(len(frames) + 1), np.r_[0, np.cumsum(values)]))
         for values in (np.nan_to_num(frames), np.isfinite(frames))

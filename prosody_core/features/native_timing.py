@@ -3,7 +3,7 @@
 import numpy as np
 
 from prosody_core.analysis.types import Analysis
-from prosody_core.features.summaries import correlation, mean, ratio, steadied
+from prosody_core.features.summaries import ratio, steadied, weighted_mean
 from prosody_core.features.wording import WORD_CLASSES, Wording, one_hot, shifted
 from prosody_core.network import shipped_network
 from prosody_core.speech.phones import PHONES, VOWELS, phone_index
@@ -24,8 +24,11 @@ _LARGEST_STRETCH = 1.0
 _CLEAR_CONTRAST = 1 / 3
 """Neighbours whose log durations differ by about this much are heard as long and short. More adds little."""
 
-_PRIOR_SYLLABLES = 6
-"""A few syllables say little, so each figure starts from this many of a typical learner's."""
+_LEAST_WEIGHT = 0.2
+"""A word counts by its confidence, as the doubtful ones are those that may have been misheard, but at least this."""
+
+_PRIOR = 12
+"""A few sounds or syllables say little, so each figure starts from this many of a typical learner's."""
 _TYPICAL = {"error": 1.2, "agreement": 0.65, "contrast": 0.62, "weak": 0.2}
 _LEVEL_SPREAD = 0.15
 """Contrasts that vary less than this are mostly the aligner's noise, and their correlation fades to 0."""
@@ -73,43 +76,55 @@ class Timing:
 
     def __init__(self, analysis: Analysis, wording: Wording) -> None:
         self._wording = wording
-        # Without a vowel there is no syllable for a sound to belong to.
-        nothing = (np.empty(0),) * 3
-        said, native, self._spreads = (
-            (log_seconds(analysis, wording), *native_norms(analysis, wording)) if analysis.syllables else nothing
-        )
-        self.phone_stretches = _at_own_pace(said - native)
+        said = native = self._spreads = np.empty(0)
+        if analysis.syllables:  # Without a vowel there is no syllable for a sound to belong to.
+            said = log_seconds(analysis, wording)
+            native, self._spreads = native_norms(analysis, wording)
+        confidences = [analysis.words[index].confidence for index in wording.word]
+        weights = np.array([1 if each is None else each for each in confidences], float).clip(_LEAST_WEIGHT)
+        self._phone_weights = weights[wording.syllable_of_phone]
+        self._pair_weights = np.minimum(weights[:-1], weights[1:])
+        self.phone_stretches = _at_own_pace(said - native, self._phone_weights)
         self.is_vowel = np.array([phone.is_vowel for phone in analysis.phones[: len(said)]], bool)
         self.said_syllables, self.native_syllables = (
-            np.log(np.bincount(wording.syllable_of_phone, np.exp(each))) for each in (said, native + 0 * said)
+            np.log(np.bincount(wording.syllable_of_phone, np.exp(each)))
+            for each in (said, np.where(np.isnan(said), np.nan, native))
         )
         """Log seconds."""
-        self.syllable_stretches = _at_own_pace(self.said_syllables - self.native_syllables)
+        self.syllable_stretches = _at_own_pace(self.said_syllables - self.native_syllables, weights)
 
     def error(self, chosen: np.ndarray) -> float | None:
         """How unusual the lengths of the `chosen` phones are."""
-        errors = np.abs(self.phone_stretches / self._spreads)[chosen].clip(max=_LARGEST_ERROR_SDS)
-        return steadied(mean(errors), errors, _TYPICAL["error"], _PRIOR_SYLLABLES)
-
-    def agreement(self) -> float | None:
-        """Whether each syllable is longer or shorter than the last as a native's would be."""
-        native, said = self._contrasts(_LARGEST_STRETCH)
-        return steadied(correlation(native, said, noise=_LEVEL_SPREAD), said, _TYPICAL["agreement"], _PRIOR_SYLLABLES)
-
-    def contrast(self) -> float | None:
-        """How much of natives' alternation of long and short is there: 0 if all are alike, 1 if all of it is."""
-        native, said = self._contrasts(_CLEAR_CONTRAST)
-        share = ratio(np.nansum(native * said), np.nansum(native**2))
-        return steadied(share, said, _TYPICAL["contrast"], _PRIOR_SYLLABLES)
+        errors = np.abs(self.phone_stretches / self._spreads).clip(max=_LARGEST_ERROR_SDS)
+        return self._mean_of_phones(np.where(chosen, errors, np.nan), _TYPICAL["error"])
 
     def weak_vowel_stretch(self) -> float | None:
         is_weak = self.is_vowel & ~self._wording.strong[self._wording.syllable_of_phone]
-        stretches = self.phone_stretches[is_weak].clip(-_LARGEST_STRETCH, _LARGEST_STRETCH)
-        return steadied(mean(stretches), stretches, _TYPICAL["weak"], _PRIOR_SYLLABLES)
+        stretches = self.phone_stretches.clip(-_LARGEST_STRETCH, _LARGEST_STRETCH)
+        return self._mean_of_phones(np.where(is_weak, stretches, np.nan), _TYPICAL["weak"])
 
-    def _contrasts(self, limit: float) -> tuple[np.ndarray, np.ndarray]:
-        return np.tanh(np.diff(self.native_syllables) / limit), np.tanh(np.diff(self.said_syllables) / limit)
+    def agreement(self) -> float | None:
+        """Whether each syllable is longer or shorter than the last as a native's would be."""
+        native, said, weights = self._contrasts(_LARGEST_STRETCH)
+        lengths = np.sqrt((weights @ native**2) * (weights @ (said**2 + _LEVEL_SPREAD**2)))
+        return steadied(ratio(weights @ (native * said), lengths), weights.sum(), _TYPICAL["agreement"], _PRIOR)
+
+    def contrast(self) -> float | None:
+        """How much of natives' alternation of long and short is there: 0 if all are alike, 1 if all of it is."""
+        native, said, weights = self._contrasts(_CLEAR_CONTRAST)
+        share = ratio(weights @ (native * said), weights @ native**2)
+        return steadied(share, weights.sum(), _TYPICAL["contrast"], _PRIOR)
+
+    def _mean_of_phones(self, values: np.ndarray, typical: float) -> float | None:
+        weights = self._phone_weights
+        return steadied(weighted_mean(values, weights), weights @ ~np.isnan(values), typical, _PRIOR)
+
+    def _contrasts(self, limit: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """A native's and the speaker's change in length from each known syllable to the next, and its weight."""
+        native, said = np.tanh(np.diff([self.native_syllables, self.said_syllables]) / limit)
+        known = ~np.isnan(said)
+        return native[known], said[known], self._pair_weights[known]
 
 
-def _at_own_pace(stretches: np.ndarray) -> np.ndarray:
-    return stretches - (mean(stretches) or 0)
+def _at_own_pace(stretches: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return stretches - (weighted_mean(stretches, weights) or 0)

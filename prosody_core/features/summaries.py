@@ -69,10 +69,14 @@ def correlation(expected: np.ndarray, found: np.ndarray, *, noise: float) -> flo
     return ratio(centred @ found[known] / known.sum(), spreads)
 
 
-def steadied(figure: float | None, evidence: np.ndarray, typical: float, weight: float) -> float | None:
-    """A figure from the `evidence` that is not NaN, averaged with `weight` more values that are `typical`."""
-    count = np.count_nonzero(~np.isnan(evidence))
-    return None if figure is None else float((count * figure + weight * typical) / (count + weight))
+def weighted_mean(values: np.ndarray, weights: np.ndarray) -> float | None:
+    """Of the values that are not NaN."""
+    return ratio(np.nansum(values * weights), weights @ ~np.isnan(values))
+
+
+def steadied(figure: float | None, count: float, typical: float, prior: float) -> float | None:
+    """A figure from `count` values, averaged with `prior` more that are `typical`."""
+    return None if figure is None else float((count * figure + prior * typical) / (count + prior))
 
 
 def neighbours_mean(values: np.ndarray, reach: int) -> np.ndarray:

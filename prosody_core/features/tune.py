@@ -14,9 +14,8 @@ TUNE_FILE = "native-tune.safetensors"
 NATIVE_UNIT_SEMITONES = 2.3
 """The median native reader's `Melody.unit`."""
 
-_PRIOR_SYLLABLES = 12
-"""A few syllables say little, so each figure starts from this many of a typical learner's."""
-_TYPICAL = {"agreement": 0.3, "movement": 0.3, "unaccented": 0.2, "continuity": 0.3}
+_PRIORS = {"agreement": (0.3, 12), "movement": (0.3, 12), "unaccented": (0.2, 6), "continuity": (0.3, 12)}
+"""A few syllables say little, so each figure starts from a typical learner's, counted as this many syllables."""
 _LEVEL_SPREAD = 0.25
 """Measures that vary less than this are mostly the tracker's noise, and their correlation fades to 0."""
 _MOVEMENT_WEIGHTS = (0.75, 0.25)
@@ -36,29 +35,33 @@ class Tune:
 
     def agreement(self) -> float | None:
         """Whether the pitch goes up and down where natives' does, inside phrases."""
-        return steadied(mean(self._correlations(SHAPES)), self.said["lift"], _TYPICAL["agreement"], _PRIOR_SYLLABLES)
+        return _steadied(mean(self._correlations(SHAPES)), self.said["lift"], "agreement")
 
     def movement_agreement(self) -> float | None:
         """Whether it moves much where natives' moves much, in either direction."""
         figure = mean(2 * self._correlations(SIZES) * _MOVEMENT_WEIGHTS)
-        return steadied(figure, self.said["movement"], _TYPICAL["movement"], _PRIOR_SYLLABLES)
+        return _steadied(figure, self.said["movement"], "movement")
 
     def unaccented_movement(self) -> float | None:
         """Natives pass over the syllables between accents. A learner may give each a tune of its own."""
         between = ~self._wording.strong & ~self.melody.is_ending
         excess = (self.said["movement"] - self.expected["movement"])[between]
-        return steadied(mean(excess), excess, _TYPICAL["unaccented"], _PRIOR_SYLLABLES / 2)
+        return _steadied(mean(excess), excess, "unaccented")
 
     def continuity(self) -> float | None:
         """Whether the syllables lie on one line, and do not each start afresh."""
         heights = (self.melody.inner_heights / self.melody.unit).clip(-_WIDEST_LINE, _WIDEST_LINE)
         figure = correlation(heights[:-1], heights[1:], noise=_LEVEL_SPREAD)
-        return steadied(figure, np.diff(heights), _TYPICAL["continuity"], _PRIOR_SYLLABLES)
+        return _steadied(figure, np.diff(heights), "continuity")
 
     def _correlations(self, names: tuple[str, ...]) -> np.ndarray:
         return np.array(
             [correlation(self.expected[name], self.said[name], noise=_LEVEL_SPREAD) for name in names], float
         )
+
+
+def _steadied(figure: float | None, evidence: np.ndarray, name: str) -> float | None:
+    return steadied(figure, np.isfinite(evidence).sum(), *_PRIORS[name])
 
 
 @dataclass(frozen=True)

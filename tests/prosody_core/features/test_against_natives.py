@@ -7,7 +7,7 @@ import pytest
 
 from prosody_core.analysis.types import UNCLEAR, Analysis, Contour
 from prosody_core.features.metrics import compute_metrics
-from prosody_core.features.summaries import correlation, neighbours_mean, steadied
+from prosody_core.features.summaries import correlation, neighbours_mean, steadied, weighted_mean
 from prosody_core.features.tune import trace_tune
 from prosody_core.training import tunes
 from tests.scripted import Say, script
@@ -100,6 +100,17 @@ def test_no_one_misheard_word_decides_a_metric(sample, text):
         assert largest(moves(sample, replace(sample, words=words)), TIMING) < 0.06
 
 
+def test_a_doubtful_word_counts_for_less(sample):
+    word = max(sample.words, key=lambda word: word.duration)
+    held = retimed(sample, (0, word.start, word.end, 99), (0, word.start, word.end + 2, 101))
+
+    def harm(confidence):
+        words = tuple(replace(each, confidence=confidence) if each.duration > 2 else each for each in held.words)
+        return moves(sample, replace(held, words=words))["vowel_timing_error"]
+
+    assert harm(0.1) < harm(1) / 2
+
+
 def test_the_drawn_tunes_share_one_scale(sample):
     trace = trace_tune(Analysis.from_bytes(sample.to_bytes()))
     assert [point.start for point in trace] == [syllable.nucleus.start for syllable in sample.syllables]
@@ -126,5 +137,6 @@ def test_the_summaries_against_examples_worked_out_by_hand():
     assert correlation(values, -2 * values, noise=0) == pytest.approx(-1)
     assert correlation(values, values, noise=np.nanstd(values)) == pytest.approx(0.5**0.5)
     assert correlation(values[:3], values[:3], noise=0) is None
-    assert steadied(1, values, typical=0.5, weight=2) == pytest.approx(4 / 5)
+    assert steadied(1, count=3, typical=0.5, prior=2) == pytest.approx(4 / 5)
+    assert weighted_mean(values, np.array([2, 9, 1, 0])) == pytest.approx(5 / 3)
     assert neighbours_mean(values, 1) == pytest.approx([np.nan, 2, 8, 3], nan_ok=True)

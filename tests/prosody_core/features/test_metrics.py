@@ -104,13 +104,13 @@ RUSHED = [Say(seconds=0.125)] * 8
 # Where natives take 0.1, 0.2 and 0.4 s, this speaker takes 0.2, 0.2 and 0.8: twice, once and twice as long.
 NATIVE_SECONDS, NATIVE_SPREAD = np.array([0.1, 0.2, 0.4]), 0.25
 TIMED = (Say("the", 0.2, 0.2, lexical_stress=0), Say(seconds=0.2, vowel=0.2), Say(seconds=0.8, vowel=0.8))
-# The newer figures start from six syllables of a typical learner's.
+# The newer figures start from twelve syllables of a typical learner's.
 TIMED_BY_HAND = {
     "native_timing_misfit": log(2) * (1 / 3 + 2 / 3 + 1 / 3) / 3,
     "native_timing_contrast": 1,
-    "vowel_timing_error": (log(2) * (1 / 3 + 2 / 3 + 1 / 3) / NATIVE_SPREAD + 6 * 1.2) / (3 + 6),
-    "long_short_alternation": ((0 + tanh(3 * log(4))) / tanh(3 * log(2)) + 6 * 0.62) / (2 + 6),
-    "weak_vowel_stretch": (log(2) / 3 + 6 * 0.2) / (1 + 6),
+    "vowel_timing_error": (log(2) * (1 / 3 + 2 / 3 + 1 / 3) / NATIVE_SPREAD + 12 * 1.2) / (3 + 12),
+    "long_short_alternation": ((0 + tanh(3 * log(4))) / tanh(3 * log(2)) + 12 * 0.62) / (2 + 12),
+    "weak_vowel_stretch": (log(2) / 3 + 12 * 0.2) / (1 + 12),
 }
 AGAINST_NATIVES = (
     *("tune_agreement", "pitch_movement_agreement", "unaccented_pitch_movement", "tune_continuity"),
