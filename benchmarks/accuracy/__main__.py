@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from benchmarks.accuracy import agreement, events, invariance, refusals, rubric
+from benchmarks.accuracy import agreement, events, invariance, prosody, refusals, rubric
 from benchmarks.accuracy.bench import Bench
 from prosody_core.training.acoustics_cache import AcousticsCache
 
@@ -14,6 +14,9 @@ SECTIONS = {
     "invariance": invariance.invariance,
     "subscores": rubric.subscores,
     "gaming": rubric.gaming,
+    "ranking": prosody.ranking,
+    "tunes": prosody.altered_tunes,
+    "misheard": prosody.misheard_words,
     "events": events.events,
     "refusals": refusals.refusals,
 }

@@ -10,6 +10,8 @@ from sklearn.metrics import balanced_accuracy_score, f1_score
 from benchmarks.accuracy.bench import Bench, Table, held_out
 from prosody_core.analysis.types import Analysis
 from prosody_core.audio.recording import SAMPLE_RATE
+from prosody_core.states.mood import find_mood
+from prosody_core.states.utterances import split_utterances
 
 _TIMIT_VOWELS = {
     *("iy", "ih", "eh", "ey", "ae", "aa", "aw", "ay", "ah", "ao", "oy", "ow", "uh", "uw", "ux", "er"),
@@ -70,9 +72,12 @@ def _tones_and_prominence(bench: Bench) -> Table:
     right_way = np.char.endswith(truth, "H%") == np.char.endswith(found, "H%")
     on_object = np.array([row.text("prominence") == "Object" for _, row in labelled])
     on_last_word = np.array([_peaks_on_last_word(analysis) for analysis in analyses])
+    asked = np.array([_ends_in_a_question(analysis) for analysis in analyses])
+    right_mood = asked == (truth == "H-H%")
     measures = {
         "Final rise against fall (bestiary)": lambda rows: f"{right_way[rows].mean():.1%}",
         "The same, H-H% against L-L% only": lambda rows: f"{right_way[rows & (truth != 'L-H%')].mean():.1%}",
+        "Mood, H-H% against L-L%": lambda rows: f"{right_mood[rows & (truth != 'L-H%')].mean():.1%}",
         "Macro F over L-L%, L-H%, H-H%": lambda rows: (
             f"{f1_score(truth[rows], found[rows], labels=np.unique(truth), average='macro'):.3f}"
         ),
@@ -82,6 +87,10 @@ def _tones_and_prominence(bench: Bench) -> Table:
     }
     for name, measure in measures.items():
         yield name, measure(held_out(labelled)), measure(np.ones(len(labelled), bool))
+
+
+def _ends_in_a_question(analysis: Analysis) -> bool:
+    return any(find_mood(last)[0] == "interrogative" for last in split_utterances(analysis)[-1:])
 
 
 def _peaks_on_last_word(analysis: Analysis) -> bool:
