@@ -57,7 +57,7 @@ def ranking(bench: Bench) -> Table:
         return {
             f"r, each of {len(speakers)} speakers' joined answer": f"{pearson(ratings[scored], learner[scored]):.3f}",
             "A held-out native above one of those": f"{np.mean(native[:, None] > learner[scored]):.0%}",
-            "A held-out native above a learner's monologue": f"{np.mean(native[:, None] > values(monologues, name)):.0%}",
+            "Or above a learner's monologue": f"{np.mean(native[:, None] > values(monologues, name)):.0%}",
             f"Median of {len(natives)} natives' answers": f"{np.nanmedian(native):.1f}",
             "Natives at the ceiling": f"{np.mean(native >= _CEILING):.0%}",
             "Spearman, conversation (avalinguo)": f"{spearman(classes[classed], talking[classed]):.2f}",
