@@ -15,6 +15,7 @@ SILENCE_SECONDS = 0.15
 LONG_PAUSE_SECONDS = 0.5
 UNCLEAR = "[unclear]"
 """The text of a word that was heard but not recognised."""
+SENTENCE_ENDS = frozenset(".?!")
 
 Tone = Literal["L-L%", "L-H%", "H-L%", "H-H%"]
 

@@ -5,8 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from prosody_core.analysis.events.pauses import SENTENCE_ENDS
-from prosody_core.analysis.types import UNCLEAR, Analysis
+from prosody_core.analysis.types import SENTENCE_ENDS, UNCLEAR, Analysis
 from prosody_core.speech.phones import VOWELS, is_vowel, phone_index
 from prosody_core.text.function_words import FUNCTION_WORDS
 

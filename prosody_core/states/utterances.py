@@ -10,10 +10,9 @@ import numpy as np
 
 from prosody_core.analysis.screening import NOT_ENGLISH
 from prosody_core.analysis.spans import find_runs
-from prosody_core.analysis.types import LONG_PAUSE_SECONDS, UNCLEAR, Analysis, Contour, Span, Word
+from prosody_core.analysis.types import LONG_PAUSE_SECONDS, SENTENCE_ENDS, UNCLEAR, Analysis, Contour, Span, Word
 from prosody_core.states.wording import NOISES
 
-SENTENCE_ENDS = frozenset(".?!")
 QUIETEST_VOICE_DB = 25
 """Voicing this far under the loud parts is background, unless a word lies there."""
 SHORTEST_VOICE_SECONDS = 0.08
