@@ -1,4 +1,4 @@
-"""A small feed-forward network as plain data, applied with NumPy alone."""
+"""Small networks as plain data, applied with NumPy alone."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -27,7 +27,22 @@ class Network:
         path.write_bytes(save({name: np.ascontiguousarray(value, np.float16) for name, value in vars(self).items()}))
 
 
+class Weights(dict[str, np.ndarray]):
+    """The weights of a network of any shape, named as PyTorch names them."""
+
+    def linear(self, inputs: np.ndarray, name: str) -> np.ndarray:
+        return np.asarray(inputs @ self[f"{name}.weight"].T + self[f"{name}.bias"])
+
+
 @cache
+def load_weights(file: str) -> Weights:
+    stored = load((files("prosody_core") / "data" / file).read_bytes())
+    return Weights({name: value.astype(np.float32) for name, value in stored.items()})
+
+
 def shipped_network(file_name: str) -> Network:
-    stored = load((files("prosody_core") / "data" / file_name).read_bytes())
-    return Network(**{name: value.astype(np.float32) for name, value in stored.items()})
+    return Network(**load_weights(file_name))
+
+
+def sigmoid(logits: np.ndarray) -> np.ndarray:
+    return np.asarray((1 + np.tanh(logits / 2)) / 2)

@@ -24,7 +24,7 @@ Source = bytes | Path | Recording
 
 def warm_up() -> None:
     """Load the speech model now, fetching it if need be, so that the first recording does not wait."""
-    from prosody_core.analysis.acoustics import load_speech_model
+    from prosody_core.analysis.recognition import load_speech_model
 
     load_speech_model()
 
@@ -33,23 +33,24 @@ def analyse(
     source: Source,
     *,
     transcript: str | None = None,
-    task: Task = FREE_TASK,
+    task: Task | None = None,
     detectors: Detectors | None = None,
     on_decoded: Callable[[Recording], object] | None = None,
 ) -> FreshAnalysis:
     """Raises `UnscorableError` for audio that cannot be decoded. Sound that is no answer gets a `refusal`.
 
+    With a `task`, only the test-taker's answer to it is analysed. With none, all of the speech is.
     Praat runs in the calling process. `prosody_core.batch` gives it a time limit.
     """
-    from prosody_core.analysis.acoustics import measure_acoustics
+    from prosody_core.analysis.answer import measure_answer
     from prosody_core.analysis.assembly import analyse_acoustics
     from prosody_core.audio.decode import decode
 
     recording = source if isinstance(source, Recording) else decode(source)
     if on_decoded:
         on_decoded(recording)
-    acoustics = measure_acoustics(recording)
-    analysis = analyse_acoustics(acoustics, transcript=transcript, task=task)
+    acoustics = measure_answer(recording, task)
+    analysis = analyse_acoustics(acoustics, transcript=transcript, task=task or FREE_TASK)
     return FreshAnalysis(detectors.apply(analysis) if detectors else analysis, recording, acoustics.frames)
 
 

@@ -1,6 +1,6 @@
 """Versions of what is stored. Cheap to import."""
 
-ANALYSIS_VERSION = 1
+ANALYSIS_VERSION = 2
 """Raise it when the same audio would give another analysis: rescoring then returns to the audio."""
 
 FEATURES_VERSION = 1

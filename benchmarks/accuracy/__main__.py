@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from benchmarks.accuracy import agreement, events, invariance, prosody, refusals, rubric
+from benchmarks.accuracy import agreement, answers, events, invariance, prosody, refusals, rubric, texts
 from benchmarks.accuracy.bench import Bench
 from prosody_core.training.acoustics_cache import AcousticsCache
 
@@ -18,6 +18,10 @@ SECTIONS = {
     "tunes": prosody.altered_tunes,
     "misheard": prosody.misheard_words,
     "events": events.events,
+    "intrusions": answers.intrusions,
+    "false-alarms": answers.false_alarms,
+    "passages": texts.passages,
+    "wording": texts.wording,
     "refusals": refusals.refusals,
 }
 

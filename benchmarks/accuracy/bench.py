@@ -13,6 +13,7 @@ from prosody_core.analysis.assembly import analyse_acoustics
 from prosody_core.pipeline import score
 from prosody_core.ratings.tables import Row, read_table
 from prosody_core.result import Measurement, Result
+from prosody_core.task import FREE_TASK, Task
 from prosody_core.training.acoustics_cache import AcousticsCache
 from prosody_core.training.corpus import RatedClip, read_split
 from prosody_core.training.parallel import map_all
@@ -43,8 +44,8 @@ class Bench:
         return self.map(score_path, paths)
 
 
-def score_acoustics(acoustics: Acoustics, transcript: str | None = None) -> Result:
-    return score(Measurement.of(analyse_acoustics(acoustics, transcript=transcript)))
+def score_acoustics(acoustics: Acoustics, transcript: str | None = None, task: Task = FREE_TASK) -> Result:
+    return score(Measurement.of(analyse_acoustics(acoustics, transcript=transcript, task=task)))
 
 
 def score_path(cache: AcousticsCache, path: Path) -> Result:

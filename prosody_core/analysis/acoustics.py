@@ -1,20 +1,25 @@
-"""The costly half of the analysis: Praat, and one pass of the speech model over each window."""
+"""What the costly half of the analysis gives. It is too large to store."""
 
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
-from prosody_core.analysis.signal.copies import find_copied_sound
 from prosody_core.analysis.signal.pitch import STEP_SECONDS
-from prosody_core.analysis.signal.windows import measure_signal, plan_windows
-from prosody_core.analysis.types import Contour, EncoderFrames, Span
-from prosody_core.audio.recording import Recording
+from prosody_core.analysis.speakers.network import SpeakerFrames
+from prosody_core.analysis.types import Contour, EncoderFrames, Ignored, Span
+from prosody_core.analysis.words.spoken import Spoken
+from prosody_core.analysis.words.timing import PhoneGrid
 from prosody_core.errors import Notice
-from prosody_core.speech.encoder import LAYERS, WIDTH, Encoder
-from prosody_core.speech.phone_head import PhoneHead, PhoneScores, find_vowels
-from prosody_core.speech.recogniser import BATCH_WINDOWS, Recogniser, Recognition
+from prosody_core.speech.phone_head import PhoneScores, phone_probabilities
+from prosody_core.speech.recogniser import Recognition
+
+
+@dataclass(frozen=True)
+class PhraseLanguage(Span):
+    """Which language a few seconds of speech sound like, when they are heard alone."""
+
+    foreign_log_odds: float
+    """For the likeliest other language against English."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,10 +28,16 @@ class Window:
     """The 10 ms steps of the recording that it is made of."""
     phones: PhoneScores
     recognition: Recognition
+    spoken: tuple[Spoken, ...] = ()
+    """The recognised words that the sound bears out, with their times, and the rest of the speech."""
+    languages: tuple[PhraseLanguage, ...] = ()
+    """Only for the phrases whose English words fit badly."""
 
 
 @dataclass(frozen=True, eq=False)
 class Acoustics:
+    """Everything is measured with the `ignored` stretches muted."""
+
     duration: float
     clipped_share: float
     flags: tuple[Notice, ...]
@@ -36,52 +47,28 @@ class Acoustics:
     windows: tuple[Window, ...]
     frames: EncoderFrames
     copies: tuple[Span, ...]
+    speakers: SpeakerFrames | None = None
+    """None if there are no frames."""
+    ignored: tuple[Ignored, ...] = ()
+    unmuted_intensity: Contour | None = None
+    """Where background talk was muted, the intensity before that, which says how noisy the room was."""
+    wrong_speed: bool = False
 
+    @property
+    def spoken(self) -> list[Spoken]:
+        return [item for window in self.windows for item in window.spoken]
 
-@cache
-def load_speech_model() -> tuple[Encoder, PhoneHead, Recogniser]:
-    return Encoder(), PhoneHead(), Recogniser()
+    def native_sharpness(self) -> np.ndarray:
+        """For each frame, the probability of its likeliest phone by the model of native speech."""
+        return np.concatenate([phone_probabilities(window.phones.native[::2]).max(axis=1) for window in self.windows])
 
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
-
-
-def measure_acoustics(recording: Recording) -> Acoustics:
-    # On more threads sums would be ordered differently, and the other workers would lose their cores.
-    with _thread_pools().limit(limits=1):
-        return _measure(recording)
-
-
-def _measure(recording: Recording) -> Acoustics:
-    signal = measure_signal(recording.samples)
-    copies = find_copied_sound(signal)
-    # What comes before a copy is then heard just as it would be without it.
-    plan = plan_windows(signal, breaks=[copy.start for copy in copies if copy.duration > 1])
-    steps = np.concatenate([np.empty(0, int), *plan])
-    vectors = np.empty((len(steps) // 2, len(LAYERS) - 1, WIDTH), np.float16)
-    windows: list[Window] = []
-    filled = 0
-    for first in range(0, len(plan), BATCH_WINDOWS):
-        encoder, head, recogniser = load_speech_model()
-        batch, phones, memories = plan[first : first + BATCH_WINDOWS], [], []
-        for window_steps in batch:
-            encoded = encoder.encode(signal.excerpt(window_steps))
-            vectors[filled : filled + len(encoded.layers)] = encoded.layers[:, 1:]
-            filled += len(encoded.layers)
-            phones.append(head.classify(encoded.layers))
-            memories.append(recogniser.project(encoded.output))
-        syllables = [len(find_vowels(scores.any_accent)) for scores in phones]
-        windows += map(Window, batch, phones, recogniser.recognise(memories, syllables=syllables))
-    return Acoustics(
-        recording.duration,
-        recording.clipped_share,
-        recording.flags,
-        signal.gain,
-        signal.pitch,
-        signal.intensity,
-        tuple(windows),
-        EncoderFrames((steps[::2] + 1) * STEP_SECONDS, vectors),
-        copies,
-    )
+    def grid(self, span: Span) -> PhoneGrid:
+        """The phone scores within a stretch that holds some speech."""
+        bounds = round(span.start / STEP_SECONDS), round(span.end / STEP_SECONDS)
+        parts = [(window, slice(*np.searchsorted(window.steps, bounds))) for window in self.windows]
+        phones = PhoneScores(
+            np.concatenate([window.phones.any_accent[rows] for window, rows in parts]),
+            np.concatenate([window.phones.native[rows] for window, rows in parts]),
+        )
+        steps = np.concatenate([window.steps[rows] for window, rows in parts])
+        return PhoneGrid(steps, phones, self.pitch, self.intensity)

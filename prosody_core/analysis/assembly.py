@@ -6,63 +6,60 @@ from dataclasses import replace
 
 import numpy as np
 
-from prosody_core.analysis import screening
 from prosody_core.analysis.acoustics import Acoustics
 from prosody_core.analysis.events.pauses import find_disfluencies, find_pauses
 from prosody_core.analysis.events.stress import mark_stress
 from prosody_core.analysis.events.syllables import find_syllables
 from prosody_core.analysis.events.tones import find_phrase_ends, mark_tones
 from prosody_core.analysis.pronunciation.assessment import assess_pronunciation
+from prosody_core.analysis.screening.flags import find_flags
+from prosody_core.analysis.screening.refusals import find_refusal
 from prosody_core.analysis.signal.copies import find_recited_words
-from prosody_core.analysis.spans import are_inside, copied_stretches, merge_spans
-from prosody_core.analysis.types import UNCLEAR, Analysis, EncoderFrames, Phone, SuppliedTextFit, Word
-from prosody_core.analysis.words.confidence import measure_confidence, measure_fit
-from prosody_core.analysis.words.supplied import agreement, share_out
-from prosody_core.analysis.words.timing import PhoneGrid, Spoken, time_words
+from prosody_core.analysis.signal.windows import SPEECH_DB
+from prosody_core.analysis.spans import are_inside, merge_spans, uncounted_stretches, without
+from prosody_core.analysis.task.completeness import find_asides, share_of_time_filled
+from prosody_core.analysis.task.miscues import find_miscues
+from prosody_core.analysis.task.texts import settle_wording
+from prosody_core.analysis.types import Analysis, Contour, EncoderFrames, Phone, Span, Word
+from prosody_core.analysis.words.confidence import measure_confidence
+from prosody_core.analysis.words.following import Reading
+from prosody_core.analysis.words.spoken import Spoken
 from prosody_core.task import FREE_TASK, Task
-from prosody_core.text.transcript import Token, tokenise
+
+_NOISE_PERCENTILE = 7
+_NOISE_MARGIN_SECONDS = 0.2
+_CLEANEST_SNR_DB = 60.0
 
 
 def analyse_acoustics(acoustics: Acoustics, *, transcript: str | None = None, task: Task = FREE_TASK) -> Analysis:
     """Works on any sound: one that is no answer comes back with a `refusal`."""
-    grids = [PhoneGrid(acoustics, window) for window in acoustics.windows]
-    recognised = [tokenise(window.recognition.text) for window in acoustics.windows]
-    spoken = _time_windows(grids, recognised)
-    analysis = _assemble(acoustics, spoken)
-    analysis = replace(analysis, confidence=measure_confidence(acoustics, spoken, analysis.copies))
-    if analysis.words and transcript and transcript.strip():
-        analysis = _with_transcript(acoustics, grids, analysis, transcript, recognised)
+    wording = settle_wording(acoustics, transcript, task.passage)
+    analysis = _assemble(acoustics, wording.spoken)
+    if wording.passage:
+        analysis = _against_passage(analysis, wording.passage)
+    else:
+        analysis = replace(analysis, copies=merge_spans([*analysis.copies, *find_recited_words(analysis.words)]))
+        analysis = replace(analysis, completeness=round(share_of_time_filled(analysis, task.expected_seconds), 2))
+    confidence = measure_confidence(acoustics, acoustics.spoken, merge_spans([*analysis.copies, *analysis.asides]))
+    analysis = replace(
+        analysis,
+        transcript=wording.verbatim or analysis.transcript,
+        confidence=replace(confidence, supplied=wording.fit) if confidence and analysis.words else None,
+        snr_db=_signal_to_noise(analysis, acoustics.unmuted_intensity or acoustics.intensity),
+        mean_frame=_mean_frame(analysis, acoustics.frames) if confidence else None,
+    )
     analysis = assess_pronunciation(analysis, acoustics)
-    return screening.screen(replace(analysis, mean_frame=_mean_frame(analysis, acoustics.frames)), acoustics)
+    refusal = find_refusal(analysis, acoustics)
+    return replace(
+        analysis, refusal=refusal, flags=wording.flags + (() if refusal else find_flags(analysis, acoustics))
+    )
 
 
-def _with_transcript(
-    acoustics: Acoustics,
-    grids: Sequence[PhoneGrid],
-    analysis: Analysis,
-    transcript: str,
-    recognised: Sequence[Sequence[Token]],
-) -> Analysis:
-    """The analysis of the supplied words or, if they are not what was said, the one given with a flag."""
-    supplied = tokenise(transcript)
-    recognised_words = [token for window in recognised for token in window if not token.is_filler]
-    if analysis.confidence and screening.could_have_been_said(supplied, analysis):
-        spoken = _time_windows(grids, share_out(supplied, recognised))
-        aligned = _assemble(acoustics, spoken)
-        if fits := measure_fit(spoken, aligned.copies):
-            text_fit = SuppliedTextFit(
-                min(1, sum(item.text != UNCLEAR for item in spoken) / len(supplied)),
-                *agreement([token for token in supplied if not token.is_filler], recognised_words),
-                *(fits[name] for name in ("unclear_share", "fit", "native_fit", "misfit_share")),
-            )
-            if screening.transcript_fits(text_fit):
-                confidence = replace(analysis.confidence, supplied=text_fit)
-                return replace(aligned, confidence=confidence, transcript=transcript.strip())
-    return replace(analysis, flags=(screening.TRANSCRIPT_MISMATCH,))
-
-
-def _time_windows(grids: Sequence[PhoneGrid], tokens: Sequence[Sequence[Token]]) -> list[Spoken]:
-    return [item for grid, own in zip(grids, tokens, strict=True) for item in time_words(grid, own)]
+def _against_passage(analysis: Analysis, reading: Reading) -> Analysis:
+    miscues = find_miscues(reading, [each for each in analysis.ignored if each.kind == "lost_audio"])
+    unread = sum(miscue.kind != "insertion" for miscue in miscues)
+    completeness = round(1 - unread / len(reading.text), 3) if reading.found else 0.0
+    return replace(analysis, miscues=miscues, completeness=completeness, asides=find_asides(reading))
 
 
 def _assemble(acoustics: Acoustics, spoken: Sequence[Spoken]) -> Analysis:
@@ -84,10 +81,11 @@ def _assemble(acoustics: Acoustics, spoken: Sequence[Spoken]) -> Analysis:
         words,
         phones,
         tuple(mark_tones(syllables, phones, phrase_ends, pitch, intensity)),
-        find_pauses(spoken),
+        find_pauses(spoken, [each for each in acoustics.ignored if each.stops_the_clock]),
         find_disfluencies(spoken),
         transcript=_written(spoken),
-        copies=merge_spans([*acoustics.copies, *find_recited_words(words)]),
+        copies=acoustics.copies,
+        ignored=acoustics.ignored,
     )
 
 
@@ -96,7 +94,7 @@ def _mean_frame(analysis: Analysis, frames: EncoderFrames) -> np.ndarray | None:
     if not analysis.words:
         return None
     times = frames.times + 1e-6
-    counted = are_inside(times, analysis.runs()) & ~are_inside(times, copied_stretches(analysis.words, analysis.copies))
+    counted = are_inside(times, analysis.runs()) & ~are_inside(times, uncounted_stretches(analysis))
     total = frames.vectors.sum(axis=0, dtype=np.float32, where=counted[:, None, None])
     return np.asarray(total.ravel() / max(1, counted.sum()), np.float16)
 
@@ -107,4 +105,14 @@ def _written(spoken: Sequence[Spoken]) -> str:
 
 
 def _confidence(item: Spoken) -> float | None:
-    return None if item.text == UNCLEAR else round(float(np.exp([phone.fit for phone in item.phones]).mean()), 3)
+    return item.confidence and round(item.confidence, 3)
+
+
+def _signal_to_noise(analysis: Analysis, noise: Contour) -> float | None:
+    """The louder vowels against the quietest moments in and just around the speech."""
+    if analysis.speech is None:
+        return None
+    around = Span(analysis.speech.start - _NOISE_MARGIN_SECONDS, analysis.speech.end + _NOISE_MARGIN_SECONDS)
+    parts = without(around, [each for each in analysis.ignored if each.kind != "background_talk"])
+    decibels = np.concatenate([noise.between(part.start, part.end) for part in parts])
+    return round(min(_CLEANEST_SNR_DB, SPEECH_DB - float(np.percentile(decibels, _NOISE_PERCENTILE))), 1)

@@ -1,10 +1,16 @@
 """Arithmetic on stretches of time. A sequence of spans is in order, and its spans do not overlap."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
-from prosody_core.analysis.types import Span, Word
+from prosody_core.analysis.types import Analysis, Span
+
+S = TypeVar("S", bound=Span)
+
+_WIDENING_SECONDS = 0.2
 
 
 def are_inside(times: Sequence[float] | np.ndarray, spans: Sequence[Span]) -> np.ndarray:
@@ -31,15 +37,35 @@ def merge_spans(spans: Iterable[Span]) -> tuple[Span, ...]:
     return tuple(merged)
 
 
+def without(span: S, holes: Iterable[Span]) -> list[S]:
+    """The parts of a span that lie outside the holes."""
+    inside = [hole for hole in holes if hole.start < span.end and span.start < hole.end]
+    starts, ends = (span.start, *(hole.end for hole in inside)), (*(hole.start for hole in inside), span.end)
+    return [replace(span, start=start, end=end) for start, end in zip(starts, ends, strict=True) if end - start > 1e-6]
+
+
+def widen_into_silence(span: Span, speech: Sequence[Span]) -> Span:
+    """A little wider, to take in faint onsets and echoes, but never past the middle of the gap to other speech."""
+    before = max((each.end for each in speech if each.end <= span.start + 1e-6), default=-np.inf)
+    after = min((each.start for each in speech if each.start >= span.end - 1e-6), default=np.inf)
+    start, end = (
+        max(span.start - _WIDENING_SECONDS, (before + span.start) / 2, 0),
+        min(span.end + _WIDENING_SECONDS, (span.end + after) / 2),
+    )
+    return Span(round(float(start), 2), round(float(end), 2))
+
+
 def find_runs(mask: np.ndarray) -> list[tuple[int, int]]:
     """The start and end index of each stretch of True."""
     edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
     return list(zip(edges[::2], edges[1::2], strict=True))
 
 
-def copied_stretches(words: Sequence[Word], copies: Sequence[Span]) -> list[Span]:
-    """Each word inside a copy, with the pause that leads up to it. Empty if every word is copied."""
-    copied = are_inside(middles(words), copies)
-    if copied.all():
-        return []
-    return [Span(words[index - 1].end if index else 0, words[index].end) for index in np.flatnonzero(copied).tolist()]
+def uncounted_stretches(analysis: Analysis) -> tuple[Span, ...]:
+    """What the features leave out: each word of a copy or an aside with the pause that leads up to it, unless that is
+    every word, and whatever stops the clock."""
+    words = analysis.words
+    left_out = are_inside(middles(words), merge_spans([*analysis.copies, *analysis.asides]))
+    rows = [] if left_out.all() else np.flatnonzero(left_out).tolist()
+    stretches = [Span(words[row - 1].end if row else 0, words[row].end) for row in rows]
+    return merge_spans([*stretches, *(each for each in analysis.ignored if each.stops_the_clock)])

@@ -11,6 +11,7 @@ from prosody_core.errors import Notice
 from prosody_core.speech.phones import is_vowel
 from prosody_core.versions import ANALYSIS_VERSION
 
+FRAME_SECONDS = 0.02
 SILENCE_SECONDS = 0.15
 LONG_PAUSE_SECONDS = 0.5
 UNCLEAR = "[unclear]"
@@ -94,9 +95,14 @@ IgnoredKind = Literal["other_voice", "background_talk", "other_language", "promp
 
 @dataclass(frozen=True)
 class Ignored(Span):
-    """A stretch that is not part of the answer. Background talk counts as silence, and the rest as no time at all."""
+    """A stretch that is not part of the answer."""
 
     kind: IgnoredKind
+
+    @property
+    def stops_the_clock(self) -> bool:
+        """Whether it counts as no time at all. The others count as silence, so that they cannot hide a pause."""
+        return self.kind not in ("background_talk", "other_language")
 
 
 @dataclass(frozen=True)
@@ -207,6 +213,8 @@ class Analysis:
     """None where there are no words."""
     copies: tuple[Span, ...] = ()
     """Stretches that duplicate an earlier one, and are left out of the features."""
+    asides: tuple[Span, ...] = ()
+    """Long stretches of a reading that are not in its passage. They are left out of the features too."""
     ignored: tuple[Ignored, ...] = ()
     miscues: tuple[Miscue, ...] | None = None
     """None without a passage."""
@@ -247,10 +255,12 @@ class Analysis:
         speech = self.speech
         if speech is None:
             return ()
-        breaks = [pause for pause in self.pauses if round(pause.duration, 6) > pause_seconds]
-        starts = [speech.start, *(pause.end for pause in breaks)]
-        ends = [*(pause.start for pause in breaks), speech.end]
-        return tuple(map(Span, starts, ends))
+        breaks: list[Span] = [pause for pause in self.pauses if round(pause.duration, 6) > pause_seconds]
+        breaks += [each for each in self.ignored if each.stops_the_clock and speech.start < each.start < speech.end]
+        breaks.sort(key=lambda span: span.start)
+        starts = [speech.start, *(each.end for each in breaks)]
+        ends = [*(each.start for each in breaks), speech.end]
+        return tuple(run for run in map(Span, starts, ends) if round(run.duration, 6) > 0)
 
     def to_bytes(self) -> bytes:
         return codec.to_bytes(self)

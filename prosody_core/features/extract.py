@@ -3,7 +3,7 @@
 import numpy as np
 
 from prosody_core.analysis.types import Analysis, RecognitionConfidence
-from prosody_core.features.deduplication import without_copies
+from prosody_core.features.counted import counted_part
 from prosody_core.features.metrics import compute_metrics
 from prosody_core.features.types import Features
 
@@ -21,7 +21,7 @@ def extract_features(analysis: Analysis) -> Features:
     """`analysis` has words. It may be fresh or stored."""
     assert analysis.mean_frame is not None and analysis.confidence is not None
     vector = np.r_[analysis.mean_frame, _confidence_entries(analysis.confidence)].astype(np.float16)
-    counted = without_copies(analysis)
+    counted = counted_part(analysis)
     return Features(
         compute_metrics(counted),
         vector,

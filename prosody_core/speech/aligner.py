@@ -19,6 +19,7 @@ _UNTRANSCRIBED_STEP = 3.2
 _GAP = 2.0
 _UNTRANSCRIBED_FILLER_STEP = 2.0
 _SKIP = 30.0
+_SKIP_RUN = 22.0
 _REPEAT = 40.0
 _UNFINISHED = 30.0
 _LONGEST_REPEAT = 3
@@ -39,14 +40,15 @@ class AlignedPhone:
 
 @dataclass(frozen=True)
 class AlignedWord:
-    token: Token
+    place: int
+    """Its index among the tokens."""
     phones: tuple[AlignedPhone, ...]
 
 
 class _Network:
     """States in a row. Each follows itself and the one before, except entries, which list their sources."""
 
-    def __init__(self, tokens: Sequence[Token]) -> None:
+    def __init__(self, tokens: Sequence[Token], *, may_skip: bool) -> None:
         self.gaps = list(range(len(tokens) + 1))
         self.classes = [_GAP_CLASS] * len(self.gaps)
         self.labels: list[tuple[int, int, str] | None] = [None] * len(self.gaps)
@@ -65,6 +67,8 @@ class _Network:
                     self.labels += [(index, place, symbol)] * len(classes)
                 self.last_ends.append(len(self.classes) - 1)
             self.sources[index + 1] = [(index, -_SKIP), *((end, -_GAP) for end in self.last_ends)]
+            if may_skip:
+                self.sources[index + 1] += [(gap, -_SKIP_RUN) for gap in self.gaps[: index + 1]]
 
     def best_path(self, emissions: np.ndarray) -> list[int]:
         entries = np.array(list(self.sources))
@@ -93,25 +97,30 @@ class _Network:
         return path[::-1]
 
 
-def align(tokens: Sequence[Token], scores: np.ndarray, hesitation: np.ndarray) -> list[AlignedWord]:
+def align(
+    tokens: Sequence[Token], scores: np.ndarray, hesitation: np.ndarray, *, may_skip: bool = False
+) -> list[AlignedWord]:
     """The words that the sound bears out, in the order said.
 
     `scores` is log likelihoods, (steps, `CLASSES`); `hesitation` is each step's log probability of being a filler.
+    With `may_skip`, any run of words can be left out at the price of one.
     """
     if not tokens or len(scores) < 2:
         return []
     relative = np.maximum(scores - scores.max(axis=1, keepdims=True), -_WORST_STEP)
     gap = np.maximum(relative[:, SILENCE], hesitation - _UNTRANSCRIBED_FILLER_STEP).clip(min=-_UNTRANSCRIBED_STEP)
     emissions = np.column_stack([relative, gap, hesitation]).astype(np.float32)
-    network = _Network(tokens[: _SPARE_TOKENS + len(scores) // _SHORTEST_WORD_STEPS])
-    words: list[tuple[Token, list[AlignedPhone]]] = []
+    network = _Network(
+        tokens if may_skip else tokens[: _SPARE_TOKENS + len(scores) // _SHORTEST_WORD_STEPS], may_skip=may_skip
+    )
+    words: list[tuple[int, list[AlignedPhone]]] = []
     start = 0
     for label, states in groupby(network.best_path(emissions), network.labels.__getitem__):
         end = start + len(list(states))
         if label is not None:
-            index, place, symbol = label
-            if place == 0:
-                words.append((tokens[index], []))
+            index, phone_number, symbol = label
+            if phone_number == 0:
+                words.append((index, []))
             words[-1][1].append(AlignedPhone(symbol, start, end))
         start = end
-    return [AlignedWord(token, tuple(phones)) for token, phones in words]
+    return [AlignedWord(index, tuple(phones)) for index, phones in words]

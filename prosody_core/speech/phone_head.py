@@ -1,12 +1,10 @@
 """A small network on the encoder's frames that says, every 10 ms, which phone is being spoken."""
 
 from dataclasses import dataclass
-from functools import cache
-from importlib.resources import files
 
 import numpy as np
-from safetensors.numpy import load
 
+from prosody_core.network import load_weights
 from prosody_core.speech.phones import CLASSES, PARTS, PHONES, VOWELS
 
 INPUT_LAYERS = 5
@@ -24,34 +22,25 @@ class PhoneScores:
     """Fitted on native speakers of LibriSpeech only, and so the one to compare with."""
 
 
-@cache
-def _load_weights() -> dict[str, np.ndarray]:
-    stored = load((files("prosody_core") / "data" / WEIGHTS_FILE).read_bytes())
-    return {name: value.astype(np.float32) for name, value in stored.items()}
-
-
 def log_priors() -> np.ndarray:
     """The log of each class's share of the training steps."""
-    return _load_weights()["log_priors"]
+    return load_weights(WEIGHTS_FILE)["log_priors"]
 
 
 class PhoneHead:
     def __init__(self) -> None:
-        self._weights = _load_weights()
+        self._weights = load_weights(WEIGHTS_FILE)
 
     def classify(self, layers: np.ndarray) -> PhoneScores:
-        hidden = np.maximum(self._linear(layers[:, :INPUT_LAYERS].reshape(len(layers), -1), "project"), 0)
+        hidden = np.maximum(self._weights.linear(layers[:, :INPUT_LAYERS].reshape(len(layers), -1), "project"), 0)
         for index, reach in enumerate(DILATIONS):
             padded = np.pad(hidden, ((reach, reach), (0, 0)))
             context = np.hstack([padded[: -2 * reach], hidden, padded[2 * reach :]])
-            hidden = hidden + np.maximum(self._linear(context, f"blocks.{index}"), 0)
+            hidden = hidden + np.maximum(self._weights.linear(context, f"blocks.{index}"), 0)
         return PhoneScores(self._log_probabilities(hidden, "any_accent"), self._log_probabilities(hidden, "native"))
 
-    def _linear(self, inputs: np.ndarray, name: str) -> np.ndarray:
-        return np.asarray(inputs @ self._weights[f"{name}.weight"].T + self._weights[f"{name}.bias"])
-
     def _log_probabilities(self, hidden: np.ndarray, name: str) -> np.ndarray:
-        logits = self._linear(hidden, name).reshape(-1, CLASSES)
+        logits = self._weights.linear(hidden, name).reshape(-1, CLASSES)
         logits -= logits.max(axis=1, keepdims=True)
         return np.asarray(logits - np.log(np.exp(logits).sum(axis=1, keepdims=True)))
 

@@ -11,7 +11,7 @@ import numpy as np
 from prosody_core import codec
 from prosody_core.errors import IncompatibleFeaturesError, InputError
 from prosody_core.states import ANALYSES, MAX_CONTEXT_TURNS, OPEN_TASKS
-from prosody_core.versions import FEATURES_VERSION
+from prosody_core.versions import FEATURES_VERSION, OLDEST_MODEL_FEATURES_VERSION
 
 Kind = Literal["label", "labels", "ratings"]
 """Each clip has one label, any number of labels, or a number on each of several scales."""
@@ -150,7 +150,7 @@ class Classifier:
 
     def predict(self, turns: Sequence[Cues], baseline: Sequence[Cues] = ()) -> list[dict[str, Any]]:
         """The labels and scores of consecutive turns. `baseline` holds varied utterances by their speaker."""
-        if self.features_version != FEATURES_VERSION:
+        if not OLDEST_MODEL_FEATURES_VERSION <= self.features_version <= FEATURES_VERSION:
             raise IncompatibleFeaturesError(f"{self.name} was trained on other features than these; train it again.")
         if baseline and self.by_speaker is None:
             raise InputError(f"{self.name} was trained without normalising by speaker, so it cannot use a baseline.")

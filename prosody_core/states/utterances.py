@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from prosody_core.analysis.screening import NOT_ENGLISH
+from prosody_core.analysis.screening.notices import NOT_ENGLISH
 from prosody_core.analysis.spans import find_runs
 from prosody_core.analysis.types import LONG_PAUSE_SECONDS, SENTENCE_ENDS, UNCLEAR, Analysis, Contour, Span, Word
 from prosody_core.states.wording import NOISES

@@ -5,7 +5,6 @@ from functools import partial
 from itertools import groupby
 from pathlib import Path
 
-from prosody_core.analysis.speakers.voices import VOICE_SPACE_FILE
 from prosody_core.model.model import DEFAULT_MODEL_FILE
 from prosody_core.speech.phone_head import WEIGHTS_FILE
 from prosody_core.training.acoustics_cache import AcousticsCache
@@ -13,7 +12,6 @@ from prosody_core.training.corpus import read_ratings, read_split
 from prosody_core.training.default_model import fit_default_model
 from prosody_core.training.examples import make_examples
 from prosody_core.training.parallel import map_all
-from prosody_core.training.voice_space import fit_voice_space
 
 DATA = Path(__file__).parents[1] / "data"
 
@@ -22,7 +20,6 @@ def make_default_model(options: argparse.Namespace) -> None:
     speakers = [list(clips) for _, clips in groupby(read_split(options.corpus, "train"), lambda clip: clip.speaker)]
     examples_by_speaker = map_all(partial(make_examples, AcousticsCache(options.cache)), speakers, jobs=options.jobs)
     examples = [example for own in examples_by_speaker for example in own]
-    fit_voice_space(examples, DATA / VOICE_SPACE_FILE)
     model = fit_default_model(examples, read_ratings(options.corpus))
     (DATA / DEFAULT_MODEL_FILE).write_bytes(model.to_json())
     print(f"Wrote {DATA / DEFAULT_MODEL_FILE}\n{model.evaluation}")

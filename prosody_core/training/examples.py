@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from prosody_core.analysis.speakers.voices import voice_pieces
 from prosody_core.features.extract import extract_features
 from prosody_core.features.types import Features
 from prosody_core.training.acoustics_cache import AcousticsCache
@@ -19,7 +18,6 @@ class Example:
     clips: tuple[RatedClip, ...]
     features: Features
     originals: tuple[Features, ...]
-    voice_pieces: np.ndarray
 
 
 def make_examples(cache: AcousticsCache, clips: Sequence[RatedClip]) -> list[Example]:
@@ -33,9 +31,7 @@ def make_examples(cache: AcousticsCache, clips: Sequence[RatedClip]) -> list[Exa
             if take.analysis.refusal is None:
                 before = [extract_features(take.original)] if take.original else [originals[at] for at in take.sources]
                 sources = tuple(clips[at] for at in take.sources)
-                examples.append(
-                    Example(take.kind, sources, features, tuple(before), voice_pieces(take.analysis, take.frames))
-                )
+                examples.append(Example(take.kind, sources, features, tuple(before)))
     return examples
 
 

@@ -3,19 +3,23 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
-from prosody_core.analysis.assembly import analyse_acoustics
-from prosody_core.analysis.types import Analysis, EncoderFrames
+from prosody_core.analysis.types import Analysis
+from prosody_core.audio.decode import decode
 from prosody_core.audio.recording import SAMPLE_RATE
 from prosody_core.training import manipulations
 from prosody_core.training.acoustics_cache import AcousticsCache
+from prosody_core.training.backgrounds import Backgrounds, in_room, mix_under
 from prosody_core.training.channels import random_channel
 from prosody_core.training.corpus import RatedClip
 
-Kind = Literal["rated", "transcribed", "channel", "joined", "flattened", "equalised", "paused", "raced"]
+Kind = Literal[
+    "rated", "transcribed", "channel", "talk", "surroundings", "joined", "flattened", "equalised", "paused", "raced"
+]
 Alteration = Callable[[np.ndarray, Analysis, np.random.Generator], np.ndarray]
 
 GOOD_RATING = 8
@@ -29,7 +33,6 @@ class Take:
     sources: tuple[int, ...]
     """Which of the speaker's clips it was made from."""
     analysis: Analysis
-    frames: EncoderFrames
     original: Analysis | None = None
     """What it is a copy of, if not of those clips as they are."""
 
@@ -44,24 +47,46 @@ _ALTERATIONS: dict[Kind, Alteration] = {
 }
 
 
-def make_takes(clips: Sequence[RatedClip], cache: AcousticsCache) -> Iterator[Take]:
-    """`clips` are one speaker's."""
+@dataclass(frozen=True)
+class Interference:
+    """Real sounds to mix into the copies."""
+
+    talk: Sequence[Path]
+    backgrounds: Backgrounds
+
+    def add_talk(self, samples: np.ndarray, _: Analysis, rng: np.random.Generator) -> np.ndarray:
+        talk = decode(self.talk[rng.integers(len(self.talk))]).samples
+        return mix_under(samples, talk, rng, below_db=rng.uniform(9, 17))
+
+    def add_music_or_room(self, samples: np.ndarray, _: Analysis, rng: np.random.Generator) -> np.ndarray:
+        if rng.random() < 0.35:
+            return in_room(samples, self.backgrounds.rooms[0])
+        music = decode(self.backgrounds.music[rng.integers(len(self.backgrounds.music))]).samples
+        return mix_under(samples, music, rng, below_db=rng.uniform(10, 20))
+
+
+def make_takes(
+    clips: Sequence[RatedClip], cache: AcousticsCache, interference: Interference, analyse: Callable[..., Analysis]
+) -> Iterator[Take]:
+    """`clips` are one speaker's. `analyse` is called as `analyse_acoustics` is."""
     originals: dict[int, Analysis] = {}
     for index, clip in enumerate(clips):
         acoustics = cache.file(clip.path)
-        analysis = analyse_acoustics(acoustics)
+        analysis = analyse(acoustics)
         if analysis.words:
             originals[index] = analysis
-            yield Take("rated", (index,), analysis, acoustics.frames)
-            yield Take("transcribed", (index,), analyse_acoustics(acoustics, transcript=clip.text), acoustics.frames)
+            yield Take("rated", (index,), analysis)
+            yield Take("transcribed", (index,), analyse(acoustics, transcript=clip.text))
 
     def alter(kind: Kind, index: int, change: Alteration) -> Take:
         clip = clips[index]
         acoustics = cache.sound(f"{kind} {clip.path.name}", lambda rng: change(clip.samples(), originals[index], rng))
-        return Take(kind, (index,), analyse_acoustics(acoustics), acoustics.frames)
+        return Take(kind, (index,), analyse(acoustics))
 
     for index in list(originals)[::2]:
         yield alter("channel", index, lambda samples, _, rng: random_channel(samples, rng))
+    for index in list(originals)[1::7]:
+        yield alter("talk", index, interference.add_talk)
     good = [index for index in originals if clips[index].delivery >= GOOD_RATING and len(originals[index].words) > 3]
     for offset, (kind, change) in enumerate(_ALTERATIONS.items()):
         for index in np.roll(good, -offset * _ALTERED_PER_SPEAKER)[:_ALTERED_PER_SPEAKER].tolist():
@@ -73,17 +98,21 @@ def make_takes(clips: Sequence[RatedClip], cache: AcousticsCache) -> Iterator[Ta
     for group in filter(len, np.split(by_rating, np.cumsum(sizes)[:-1])):
         parts = [(clips[index], originals[index]) for index in group]
         acoustics = cache.sound(f"joined {[clip.path.name for clip, _ in parts]}", partial(_join_on_any_channel, parts))
-        yield Take("joined", tuple(group.tolist()), analyse_acoustics(acoustics), acoustics.frames)
+        yield Take("joined", tuple(group.tolist()), analyse(acoustics))
 
     sources = tuple(by_rating[1::5])
     name = f"answer {clips[0].speaker}"
     answer = join_clips([(clips[index], originals[index]) for index in sources], np.random.default_rng(0))
-    acoustics = cache.sound(name, lambda _: answer)
-    original = analyse_acoustics(acoustics)
-    yield Take("joined", sources, original, acoustics.frames)
-    for kind, change in _LONG_ALTERATIONS.items():
-        acoustics = cache.sound(f"{kind} {name}", partial(change, answer, original))
-        yield Take(kind, sources, analyse_acoustics(acoustics), acoustics.frames, original)
+    original = analyse(cache.sound(name, lambda _: answer))
+    yield Take("joined", sources, original)
+    changes: dict[Kind, Alteration] = {
+        "raced": _race_either_way,
+        "channel": lambda samples, _, rng: random_channel(samples, rng),
+        "talk": interference.add_talk,
+        "surroundings": interference.add_music_or_room,
+    }
+    for kind, change in changes.items():
+        yield Take(kind, sources, analyse(cache.sound(f"{kind} {name}", partial(change, answer, original))), original)
 
 
 def _race_either_way(samples: np.ndarray, analysis: Analysis, rng: np.random.Generator) -> np.ndarray:
@@ -91,12 +120,6 @@ def _race_either_way(samples: np.ndarray, analysis: Analysis, rng: np.random.Gen
     if rng.random() < 0.5:
         return manipulations.speed_up(samples, speed=speed)
     return manipulations.race(samples, analysis, speed=speed)
-
-
-_LONG_ALTERATIONS: dict[Kind, Alteration] = {
-    "raced": _race_either_way,
-    "channel": lambda samples, _, rng: random_channel(samples, rng),
-}
 
 
 def join_clips(parts: Sequence[tuple[RatedClip, Analysis]], rng: np.random.Generator) -> np.ndarray:

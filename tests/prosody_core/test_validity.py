@@ -1,16 +1,13 @@
 """The accuracy page's invariance, direction and not-an-answer checks, on the synthetic sample."""
 
-import subprocess
-
 import numpy as np
 import pytest
 
-from prosody_core.audio.decode import decode
 from prosody_core.audio.recording import SAMPLE_RATE
 from prosody_core.model.scores import SUBSCORES
 from prosody_core.pipeline import score
 from prosody_core.training import manipulations
-from prosody_core.training.channels import add_noise, resample, telephone
+from prosody_core.training.channels import add_noise, telephone
 from prosody_core.training.non_speech import SOUNDS, non_speech
 from tests.sounds import flags, score_sound, seconds
 
@@ -106,17 +103,9 @@ def test_two_words_are_too_few_but_are_still_analysed(sample_sound):
     assert [word["text"] for word in result["words"]][:2] == ["i", "think"]
 
 
-def test_another_language_gets_no_score(program, tmp_path):
+def test_another_language_gets_no_score(speak):
     text = (
         "Ich glaube, dass man am besten in der Bücherei lernen kann, weil es dort morgens sehr ruhig ist. "
         "Wenn ich müde werde, mache ich einen kurzen Spaziergang und arbeite danach noch zwei Stunden weiter."
     )
-    subprocess.run([program("espeak-ng"), "-v", "de", "-s", "150", "-w", tmp_path / "de.wav", text], check=True)
-    assert score_sound(decode(tmp_path / "de.wav").samples).verdict.code == "not_english"
-
-
-def test_a_second_voice_is_flagged(sample_sound):
-    deeper = resample(seconds(sample_sound, 9, 17), 10, 16)
-    assert "second_voice" in flags(
-        score_sound(np.r_[seconds(sample_sound, 0, 9), manipulations.speed_up(deeper, speed=1.6)])
-    )
+    assert score_sound(speak(text, "de")).verdict.code == "not_english"

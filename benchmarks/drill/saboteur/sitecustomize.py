@@ -24,10 +24,10 @@ def obey(audio: bytes) -> None:
 
 
 def sabotage() -> None:
-    from prosody_core.analysis import acoustics
+    from prosody_core.analysis import answer
     from prosody_core.audio import decode
 
-    real_decode, real_analyse, latest = decode.decode, acoustics.measure_acoustics, {}
+    real_decode, real_analyse, latest = decode.decode, answer.measure_answer, {}
 
     def decode_and_remember(audio: bytes) -> Any:
         latest["audio"] = audio
@@ -37,7 +37,7 @@ def sabotage() -> None:
         obey(latest["audio"])
         return real_analyse(*arguments, **options)
 
-    decode.decode, acoustics.measure_acoustics = decode_and_remember, obey_and_analyse
+    decode.decode, answer.measure_answer = decode_and_remember, obey_and_analyse
 
 
 if any("prosody_core.worker" in argument for argument in sys.orig_argv):

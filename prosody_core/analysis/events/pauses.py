@@ -3,75 +3,23 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from prosody_core.analysis.types import SILENCE_SECONDS, UNCLEAR, Disfluency, Pause
-from prosody_core.analysis.words.timing import Spoken
+from prosody_core.analysis.spans import without
+from prosody_core.analysis.types import SILENCE_SECONDS, UNCLEAR, Disfluency, Pause, Span
+from prosody_core.analysis.words.spoken import Spoken
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
 
 SENTENCE_ENDS = frozenset(".?!")
-_NEEDS_MORE = frozenset(
-    [
-        "a",
-        "an",
-        "the",
-        "my",
-        "your",
-        "our",
-        "their",
-        "its",
-        "of",
-        "to",
-        "for",
-        "with",
-        "at",
-        "from",
-        "into",
-        "and",
-        "but",
-        "or",
-        "because",
-        "if",
-        "i",
-        "we",
-        "they",
-        "he",
-        "she",
-        "am",
-        "i'm",
-        "it's",
-        "very",
-    ]
+_NEEDS_MORE = _words(
+    "a an the my your our their its of to for with at from into and but or because if i we they he she am i'm it's very"
 )
-_OPENS_CLAUSE = frozenset(
-    ["and", "but", "or", "so", "because", "when", "while", "if", "which", "who", "where", "although", "though", "then"]
-)
+_OPENS_CLAUSE = _words("and but or so because when while if which who where although though then")
 _LONGEST_REPEAT_WORDS = 4
-_SAID_TWICE_ON_PURPOSE = frozenset(
-    [
-        "very",
-        "really",
-        "so",
-        "no",
-        "yes",
-        "yeah",
-        "bye",
-        "many",
-        "much",
-        "had",
-        "that",
-        "ha",
-        "long",
-        "far",
-        "zero",
-        "oh",
-        "one",
-        "two",
-        "three",
-        "four",
-        "five",
-        "six",
-        "seven",
-        "eight",
-        "nine",
-    ]
+_SAID_TWICE_ON_PURPOSE = _words(
+    "very really so no yes yeah bye many much had that ha long far zero oh one two three four five six seven eight nine"
 )
 
 
@@ -86,7 +34,8 @@ def ends_phrase(word: Spoken, following: Spoken | None) -> bool:
     return word.punctuation not in ("", "…", "—") and word.text != following.text
 
 
-def find_pauses(spoken: Sequence[Spoken]) -> tuple[Pause, ...]:
+def find_pauses(spoken: Sequence[Spoken], stopped: Sequence[Span] = ()) -> tuple[Pause, ...]:
+    """No pause holds any of the time in which the clock was `stopped`."""
     words = [item for item in spoken if not item.is_filler]
     pauses = []
     said = 0
@@ -96,7 +45,8 @@ def find_pauses(spoken: Sequence[Spoken]) -> tuple[Pause, ...]:
         if after is not None:
             is_break = said == 0 or ends_phrase(words[said - 1], words[said] if said < len(words) else None)
             pauses.append(Pause(item.end, after.start, within_phrase=not is_break))
-    return tuple(pause for pause in pauses if round(pause.duration, 6) > SILENCE_SECONDS)
+    parts = (part for pause in pauses for part in without(pause, stopped))
+    return tuple(pause for pause in parts if round(pause.duration, 6) > SILENCE_SECONDS)
 
 
 def find_disfluencies(spoken: Sequence[Spoken]) -> tuple[Disfluency, ...]:

@@ -10,7 +10,7 @@ import numpy as np
 from prosody_core.analysis.events.endings import Ending, ending_cues, find_endings
 from prosody_core.analysis.events.pauses import SENTENCE_ENDS, ends_phrase
 from prosody_core.analysis.types import LONG_PAUSE_SECONDS, SILENCE_SECONDS, Contour, Phone, Syllable, Tone
-from prosody_core.analysis.words.timing import Spoken
+from prosody_core.analysis.words.spoken import Spoken
 from prosody_core.network import shipped_network
 
 TONES_FILE = "tones.safetensors"

@@ -10,13 +10,16 @@ from itertools import pairwise
 import numpy as np
 
 from prosody_core.analysis.signal.pitch import STEP_SAMPLES, STEP_SECONDS, track_pitch_and_intensity
-from prosody_core.analysis.types import Contour
+from prosody_core.analysis.spans import are_inside, find_runs
+from prosody_core.analysis.types import Contour, Span
+from prosody_core.audio.recording import SAMPLE_RATE
 from prosody_core.speech.encoder import LONGEST_WINDOW_SECONDS
 
 SPEECH_DB = 72.0
 """The level that the louder vowels are brought to."""
 
 _AUDIBLE_RANGE_DB = 28
+_EQUALLY_QUIET = 5
 _MARGIN_STEPS = 30
 _LONGEST_STEPS = round(LONGEST_WINDOW_SECONDS / STEP_SECONDS)
 _SHORTEST_STEPS = 500
@@ -36,6 +39,16 @@ class Signal:
         return (take(rows, steps, outside=0) * np.float32(self.gain)).ravel()
 
 
+def mute(samples: np.ndarray, spans: Sequence[Span]) -> np.ndarray:
+    """Silence within the spans, faded so that no edge clicks."""
+    muted = samples.copy() if spans else samples
+    for span in spans:
+        inside = muted[max(round(span.start * SAMPLE_RATE), 0) : round(span.end * SAMPLE_RATE)]
+        from_edge = np.minimum(np.arange(len(inside)), np.arange(len(inside))[::-1])
+        inside *= (1 - from_edge / STEP_SAMPLES).clip(0)
+    return muted
+
+
 def measure_signal(samples: np.ndarray) -> Signal:
     pitch, intensity = track_pitch_and_intensity(samples)
     decibels = intensity.values
@@ -50,20 +63,27 @@ def measure_signal(samples: np.ndarray) -> Signal:
     return Signal(samples, 10 ** (lift / 20), Contour(hertz), Contour(decibels))
 
 
-def plan_windows(signal: Signal, *, breaks: Sequence[float] = ()) -> list[np.ndarray]:
-    """For each window, the even number of 10 ms steps that it is made of. A new one opens near each of `breaks`."""
+def plan_windows(signal: Signal, *, breaks: Sequence[float] = (), skipped: Sequence[Span] = ()) -> list[np.ndarray]:
+    """For each window, the even number of 10 ms steps that it is made of.
+
+    A new one opens near each of `breaks`, and none holds any of the `skipped` time.
+    """
     decibels = signal.intensity.values
     voice = np.isfinite(signal.pitch.values)
     if not voice.any():
         return []
     steps = np.flatnonzero(np.convolve(voice, np.ones(2 * _MARGIN_STEPS + 1))) - _MARGIN_STEPS
-    loudness = np.convolve(take(decibels, steps, outside=0), np.hanning(41), "same")
+    steps = steps[~are_inside((steps + 0.5) * STEP_SECONDS, skipped)]
+    # All silences are equally quiet here, and a later one is preferred, so that neither the noise in a pause nor its
+    # length decides where a window ends.
+    audible = np.maximum(take(decibels, steps, outside=0) - (SPEECH_DB - _AUDIBLE_RANGE_DB), 0)
+    loudness = np.convolve(audible, np.hanning(41))[20:-20]
     cuts = [0]
     for time in breaks:
         near = int(np.searchsorted(steps, time / STEP_SECONDS))
         earliest, latest = max(near - _MARGIN_STEPS, 0), near + 2 * _MARGIN_STEPS
         if cuts[-1] + _SHORTEST_STEPS < earliest and latest < len(steps) - _SHORTEST_STEPS // 5:
-            cuts.append(earliest + int(loudness[earliest:latest].argmin()))
+            cuts.append(_quietest(loudness, earliest, latest))
     return [
         steps[first : last - (last - first) % 2]
         for start, end in pairwise([*cuts, len(steps)])
@@ -75,9 +95,16 @@ def _cut_at_pauses(loudness: np.ndarray, start: int, end: int) -> Iterator[int]:
     yield start
     while end - start > _LONGEST_STEPS:
         earliest, latest = start + _LONGEST_STEPS // 3, min(start + _LONGEST_STEPS, end - _SHORTEST_STEPS)
-        cut = earliest + int(loudness[earliest:latest].argmin())
+        cut = _quietest(loudness, earliest, latest)
         yield (start := cut - (cut - start) % 2)
     yield end
+
+
+def _quietest(loudness: np.ndarray, earliest: int, latest: int) -> int:
+    """The middle of the last of the quietest stretches."""
+    part = loudness[earliest:latest]
+    first, last = find_runs(part <= part.min() + _EQUALLY_QUIET)[-1]
+    return earliest + (first + last) // 2
 
 
 def take(values: np.ndarray, steps: np.ndarray, *, outside: float) -> np.ndarray:

@@ -9,7 +9,7 @@ from prosody_core.analysis.acoustics import Acoustics
 from prosody_core.analysis.signal.pitch import STEP_SECONDS
 from prosody_core.analysis.spans import are_inside, middles
 from prosody_core.analysis.types import UNCLEAR, RecognitionConfidence, Span
-from prosody_core.analysis.words.timing import Spoken
+from prosody_core.analysis.words.spoken import Spoken
 from prosody_core.speech.phone_head import phone_probabilities
 from prosody_core.speech.phones import SILENCE
 

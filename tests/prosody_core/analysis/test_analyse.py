@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from prosody_core.analysis.acoustics import measure_acoustics
+from prosody_core.analysis.answer import measure_answer
 from prosody_core.analysis.assembly import analyse_acoustics
-from prosody_core.analysis.types import UNCLEAR, Analysis
+from prosody_core.analysis.types import Analysis
 from prosody_core.audio.recording import SAMPLE_RATE, Recording
 from prosody_core.pipeline import measure
 from prosody_core.result import Measurement
@@ -17,7 +17,7 @@ from tests.sounds import seconds
 
 @pytest.fixture(scope="module")
 def acoustics(sample_sound):
-    return measure_acoustics(Recording(sample_sound))
+    return measure_answer(Recording(sample_sound))
 
 
 @pytest.fixture(scope="module")
@@ -93,13 +93,11 @@ def test_a_supplied_transcript_is_shared_among_windows(sample_sound, sample_text
     assert texts(supplied.words) == texts(tokenise(sample_text * 2))
 
 
-def test_speech_that_the_transcript_lacks_is_not_a_pause(acoustics, analysis, sample_text):
+def test_speech_that_the_transcript_lacks_keeps_its_recognised_words(acoustics, analysis, sample_text):
     supplied = analyse_acoustics(
         acoustics, transcript=sample_text.replace("and there is always a free table by the window", "")
     )
-    assert UNCLEAR in texts(supplied.words)
-    assert len(supplied.syllables) == pytest.approx(len(analysis.syllables), abs=4)
-    assert max(pause.duration for pause in supplied.pauses) < 0.7
+    assert (texts(supplied.words), supplied.pauses) == (texts(analysis.words), analysis.pauses)
 
 
 @pytest.mark.parametrize(

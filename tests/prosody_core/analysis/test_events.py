@@ -5,7 +5,7 @@ import pytest
 from prosody_core.analysis.events.pauses import find_disfluencies, find_pauses
 from prosody_core.analysis.events.syllables import find_syllables
 from prosody_core.analysis.types import Phone
-from prosody_core.analysis.words.timing import Spoken
+from prosody_core.analysis.words.spoken import Spoken
 
 
 def spoken(script):

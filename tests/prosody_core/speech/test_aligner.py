@@ -15,8 +15,9 @@ def aligned(transcript, said):
         ).tolist()
         classes += steps
         hesitation += [0.0 if symbol == "~" else -6.0] * len(steps)
-    words = align(tokenise(transcript), np.where(np.eye(CLASSES)[classes], 0, -12.0), np.array(hesitation))
-    return [(word.token.text, word.phones[0].start, word.phones[-1].end) for word in words]
+    tokens = tokenise(transcript)
+    words = align(tokens, np.where(np.eye(CLASSES)[classes], 0, -12.0), np.array(hesitation))
+    return [(tokens[word.place].text, word.phones[0].start, word.phones[-1].end) for word in words]
 
 
 def test_words_get_their_times():

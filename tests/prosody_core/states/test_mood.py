@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from prosody_core.analysis.screening import NOT_ENGLISH
+from prosody_core.analysis.screening.notices import NOT_ENGLISH
 from prosody_core.states.mood import find_mood
 from prosody_core.states.utterances import split_utterances
 from tests.prosody_core.states.builders import spoken

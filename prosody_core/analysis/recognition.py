@@ -1,0 +1,117 @@
+"""The costly half of the analysis: Praat, and one pass of the speech model over each window."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from prosody_core.analysis.acoustics import Acoustics, PhraseLanguage, Window
+from prosody_core.analysis.signal.copies import find_copied_sound
+from prosody_core.analysis.signal.pitch import STEP_SECONDS
+from prosody_core.analysis.signal.windows import Signal, measure_signal, mute, plan_windows
+from prosody_core.analysis.spans import total_seconds
+from prosody_core.analysis.speakers.network import classify_speakers, frame_cues, project
+from prosody_core.analysis.types import EncoderFrames, Ignored, Span
+from prosody_core.analysis.words.doubts import doubtful_phrases, misheard_seconds, misheard_stretch
+from prosody_core.analysis.words.spoken import Spoken
+from prosody_core.analysis.words.timing import PhoneGrid, time_words
+from prosody_core.audio.recording import Recording
+from prosody_core.speech.decoder import Memory
+from prosody_core.speech.encoder import LAYERS, WIDTH, Encoder
+from prosody_core.speech.phone_head import PhoneHead, PhoneScores, find_vowels
+from prosody_core.speech.recogniser import BATCH_WINDOWS, Recogniser
+from prosody_core.text.transcript import tokenise
+
+_WORTHWHILE_COPY_SECONDS = 1
+_SHORTEST_WINDOW_TO_RETRY_SECONDS = 7
+_LANGUAGE_MARGIN_STEPS = 10
+
+
+@cache
+def load_speech_model() -> tuple[Encoder, PhoneHead, Recogniser]:
+    return Encoder(), PhoneHead(), Recogniser()
+
+
+def measure_acoustics(recording: Recording, ignored: Sequence[Ignored] = ()) -> Acoustics:
+    """`ignored` are in order, and apart."""
+    signal = measure_signal(mute(recording.samples, ignored))
+    copies = find_copied_sound(signal)
+    # What comes before a copy is then heard just as it would be without it.
+    breaks = [copy.start for copy in copies if copy.duration > _WORTHWHILE_COPY_SECONDS]
+    plan = plan_windows(signal, breaks=breaks, skipped=[each for each in ignored if each.kind == "lost_audio"])
+    steps = np.concatenate([np.empty(0, int), *plan])
+    vectors = np.empty((len(steps) // 2, len(LAYERS) - 1, WIDTH), np.float16)
+    windows: list[Window] = []
+    projected = []
+    filled = 0
+    for first in range(0, len(plan), BATCH_WINDOWS):
+        encoder, head, recogniser = load_speech_model()
+        batch, phones, memories = plan[first : first + BATCH_WINDOWS], [], []
+        for window_steps in batch:
+            encoded = encoder.encode(signal.excerpt(window_steps))
+            vectors[filled : filled + len(encoded.layers)] = encoded.layers[:, 1:]
+            filled += len(encoded.layers)
+            projected.append(project(encoded.layers))
+            phones.append(head.classify(encoded.layers))
+            memories.append(recogniser.project(encoded.output))
+        recognitions = recogniser.recognise(memories, syllables=[len(find_vowels(each.any_accent)) for each in phones])
+        for window, memory in zip(map(Window, batch, phones, recognitions), memories, strict=True):
+            window = replace(window, spoken=tuple(_time(signal, window, slice(None), window.recognition.text)))
+            window = _with_second_attempt(signal, window)
+            windows.append(replace(window, languages=_identify_languages(window, memory)))
+    return Acoustics(
+        recording.duration,
+        recording.clipped_share,
+        recording.flags,
+        signal.gain,
+        signal.pitch,
+        signal.intensity,
+        tuple(windows),
+        EncoderFrames((steps[::2] + 1) * STEP_SECONDS, vectors),
+        copies,
+        classify_speakers(np.concatenate(projected), frame_cues(signal, steps)) if plan else None,
+        tuple(ignored),
+    )
+
+
+def _time(signal: Signal, window: Window, rows: slice, text: str) -> list[Spoken]:
+    phones = PhoneScores(window.phones.any_accent[rows], window.phones.native[rows])
+    return time_words(PhoneGrid(window.steps[rows], phones, signal.pitch, signal.intensity), tokenise(text))
+
+
+def _with_second_attempt(signal: Signal, window: Window) -> Window:
+    """In a long window the recogniser may loop or skip a sentence. It seldom does when given that stretch alone."""
+    stretch = misheard_stretch(window.spoken)
+    if stretch is None or len(window.steps) * STEP_SECONDS < _SHORTEST_WINDOW_TO_RETRY_SECONDS:
+        return window
+    before, inside, after = window.spoken[: stretch.start], window.spoken[stretch], window.spoken[stretch.stop :]
+    rows = _rows(window, Span(before[-1].end if before else -np.inf, after[0].start if after else np.inf))
+    if rows == slice(0, len(window.steps)):
+        return window
+    encoder, _, recogniser = load_speech_model()
+    steps = window.steps[rows]
+    memory = recogniser.project(encoder.encode(signal.excerpt(steps[: len(steps) // 2 * 2])).output)
+    (recognition,) = recogniser.recognise([memory], syllables=[len(find_vowels(window.phones.any_accent[rows]))])
+    again = _time(signal, window, rows, recognition.text)
+    is_better = misheard_seconds(again) < misheard_seconds(inside) and total_seconds(again) > total_seconds(inside) / 2
+    return replace(window, spoken=(*before, *again, *after)) if is_better else window
+
+
+def _identify_languages(window: Window, memory: Memory) -> tuple[PhraseLanguage, ...]:
+    phrases = doubtful_phrases(window.spoken)
+    rows = [_rows(window, phrase) for phrase in phrases]
+    frames = (
+        slice(max(each.start - _LANGUAGE_MARGIN_STEPS, 0) // 2, (each.stop + _LANGUAGE_MARGIN_STEPS) // 2)
+        for each in rows
+    )
+    languages = load_speech_model()[2].identify_languages([memory.excerpt(each) for each in frames])
+    pairs = zip(phrases, languages, strict=True)
+    return tuple(
+        PhraseLanguage(phrase.start, phrase.end, float(np.log((each.rival + 1e-5) / (each.english + 1e-5))))
+        for phrase, each in pairs
+    )
+
+
+def _rows(window: Window, span: Span) -> slice:
+    return slice(*np.searchsorted((window.steps + 0.5) * STEP_SECONDS, (span.start, span.end)).tolist())

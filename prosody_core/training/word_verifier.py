@@ -1,0 +1,55 @@
+"""Fitting the network that verifies a supplied text's words, on true texts and on changed ones."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from sklearn.neural_network import MLPClassifier
+from sklearn.preprocessing import StandardScaler
+
+from prosody_core.analysis.acoustics import Acoustics
+from prosody_core.analysis.words.following import follow
+from prosody_core.analysis.words.spoken import Spoken
+from prosody_core.network import Network
+from prosody_core.text.transcript import Token
+from prosody_core.training.misreadings import change_text
+
+_CHANGED_SHARES = (0.0, 0.2, 0.2, 0.2)
+_WRONG_TEXT_CHANCE = 0.3
+_HIDDEN_UNITS = 32
+
+
+def verifier_examples(
+    acoustics: Acoustics, text: Sequence[Token], vocabulary: Sequence[Token], rng: np.random.Generator
+) -> list[list[float]]:
+    """The description of each word that needed verifying, followed by 1 if it was said."""
+    rows: list[list[float]] = []
+    unsaid: frozenset[int] = frozenset()
+
+    def note_truth(words: Sequence[Spoken], descriptions: Sequence[Sequence[float]]) -> np.ndarray:
+        truth = np.array([word.place not in unsaid for word in words], float)
+        rows.extend([*description, said] for description, said in zip(descriptions, truth, strict=True))
+        return truth
+
+    for share in _CHANGED_SHARES + (1.0,) * (rng.random() < _WRONG_TEXT_CHANCE):
+        changed = change_text(text, vocabulary, rng, share=share)
+        unsaid = changed.omitted | changed.substituted
+        if share == 1:
+            changed, unsaid = (
+                replace(changed, tokens=tuple(changed.tokens[place] for place in sorted(unsaid))),
+                frozenset(range(len(unsaid))),
+            )
+        follow(changed.tokens, acoustics.spoken, acoustics, note_truth)
+    return rows
+
+
+def fit_word_verifier(rows: Iterable[Sequence[float]], destination: Path) -> None:
+    table = np.array(list(rows))
+    scaler = StandardScaler().fit(table[:, :-1])
+    network = MLPClassifier((_HIDDEN_UNITS,), alpha=0.3, max_iter=400, tol=1e-3, random_state=0)
+    network.fit(scaler.transform(table[:, :-1]), table[:, -1])
+    hidden = network.coefs_[0] / scaler.scale_[:, None]
+    Network(hidden, network.intercepts_[0] - scaler.mean_ @ hidden, network.coefs_[1], network.intercepts_[1]).save(
+        destination
+    )
