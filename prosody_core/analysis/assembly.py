@@ -12,6 +12,7 @@ from prosody_core.analysis.events.stress import mark_stress
 from prosody_core.analysis.events.syllables import find_syllables
 from prosody_core.analysis.events.tones import find_phrase_ends, mark_tones
 from prosody_core.analysis.pronunciation.assessment import assess_pronunciation
+from prosody_core.analysis.pronunciation.network import Ensemble
 from prosody_core.analysis.screening.flags import find_flags
 from prosody_core.analysis.screening.refusals import find_refusal
 from prosody_core.analysis.signal.copies import find_recited_words
@@ -31,8 +32,10 @@ _NOISE_MARGIN_SECONDS = 0.2
 _CLEANEST_SNR_DB = 60.0
 
 
-def analyse_acoustics(acoustics: Acoustics, *, transcript: str | None = None, task: Task = FREE_TASK) -> Analysis:
-    """Works on any sound: one that is no answer comes back with a `refusal`."""
+def analyse_acoustics(
+    acoustics: Acoustics, *, transcript: str | None = None, task: Task = FREE_TASK, networks: Ensemble | None = None
+) -> Analysis:
+    """Works on any sound: one that is no answer comes back with a `refusal`. `networks` judge pronunciation."""
     wording = settle_wording(acoustics, transcript, task.passage)
     analysis = _assemble(acoustics, wording.spoken)
     if wording.passage:
@@ -48,7 +51,7 @@ def analyse_acoustics(acoustics: Acoustics, *, transcript: str | None = None, ta
         snr_db=_signal_to_noise(analysis, acoustics.unmuted_intensity or acoustics.intensity),
         mean_frame=_mean_frame(analysis, acoustics.frames) if confidence else None,
     )
-    analysis = assess_pronunciation(analysis, acoustics)
+    analysis = assess_pronunciation(analysis, acoustics, networks)
     refusal = find_refusal(analysis, acoustics)
     return replace(
         analysis, refusal=refusal, flags=wording.flags + (() if refusal else find_flags(analysis, acoustics))

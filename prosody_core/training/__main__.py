@@ -1,51 +1,43 @@
-"""Remake the weights that ship with the package, from the `train` split of speechocean762."""
+"""Remake the weights that ship with the package. After any step, run those below it that it affects."""
 
 import argparse
-from functools import partial
-from itertools import groupby
+from importlib import import_module
 from pathlib import Path
 
-from prosody_core.model.model import DEFAULT_MODEL_FILE
-from prosody_core.speech.phone_head import WEIGHTS_FILE
 from prosody_core.training.acoustics_cache import AcousticsCache
-from prosody_core.training.corpus import read_ratings, read_split
-from prosody_core.training.default_model import fit_default_model
-from prosody_core.training.examples import make_examples
-from prosody_core.training.parallel import map_all
 
 DATA = Path(__file__).parents[1] / "data"
 
-
-def make_default_model(options: argparse.Namespace) -> None:
-    speakers = [list(clips) for _, clips in groupby(read_split(options.corpus, "train"), lambda clip: clip.speaker)]
-    examples_by_speaker = map_all(partial(make_examples, AcousticsCache(options.cache)), speakers, jobs=options.jobs)
-    examples = [example for own in examples_by_speaker for example in own]
-    model = fit_default_model(examples, read_ratings(options.corpus))
-    (DATA / DEFAULT_MODEL_FILE).write_bytes(model.to_json())
-    print(f"Wrote {DATA / DEFAULT_MODEL_FILE}\n{model.evaluation}")
-
-
-def make_front_end(options: argparse.Namespace) -> None:
-    from prosody_core.training.phone_head import encode_material, fit_phone_head
-    from prosody_core.training.phone_labels import label_material
-
-    material = list(label_material(read_split(options.corpus, "train")))
-    fit_phone_head(*encode_material(material), DATA / WEIGHTS_FILE)
-    print(f"Wrote {WEIGHTS_FILE}. Raise both versions in versions.py, then refit the default model.")
+# In the order in which they depend on each other. Each is imported only when it is run, as most need PyTorch.
+STEPS = {
+    "phone-head": ("phone_head", "the phone network"),
+    "speakers": ("speaker_network", "the network that tells voices and background talk apart"),
+    "word-verifier": ("word_verifier", "the network that checks a supplied text's words"),
+    "word-order": ("word_order", "the table of which words follow which"),
+    "tones": ("tone_classifier", "the boundary tone classifier"),
+    "native-norms": ("native_norms", "the expected tune and timing"),
+    "pronunciation": ("pronunciation.fit", "the networks that judge phones, words and stress"),
+    "channel-space": ("channel_space", "the directions that a refitted model may not learn"),
+    "default-model": ("default_model", "the scoring model"),
+}
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m prosody_core.training", description=__doc__)
-    steps = parser.add_subparsers(required=True)
-    model = steps.add_parser("default-model", help="the scoring model and the voice space")
-    model.add_argument("--cache", type=Path, help="keep the speech model's output here (about 1 MB a clip)")
-    model.add_argument("--jobs", type=int)
-    front_end = steps.add_parser("front-end", help="the phone head; needs the `train` extra")
-    for step, run in ((model, make_default_model), (front_end, make_front_end)):
-        step.add_argument("corpus", type=Path, help="the speechocean762 folder")
-        step.set_defaults(run=run)
+    steps = "\n".join(f"  {name:<15}{made}" for name, (_, made) in STEPS.items())
+    parser = argparse.ArgumentParser(
+        prog="python -m prosody_core.training",
+        description=__doc__,
+        epilog=f"steps:\n{steps}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("step", choices=STEPS, metavar="STEP")
+    parser.add_argument("corpora", type=Path, help="holds speechocean762, librispeech and backgrounds")
+    parser.add_argument("--cache", type=Path, help="keep the speech model's output here (about 1 MB a clip)")
+    parser.add_argument("--jobs", type=int)
     options = parser.parse_args()
-    options.run(options)
+    module = import_module(f"prosody_core.training.{STEPS[options.step][0]}")
+    module.remake(options.corpora, AcousticsCache(options.cache), DATA, jobs=options.jobs)
+    print(f"Wrote to {DATA}. The pinned sample's test says which version to raise.")
 
 
 if __name__ == "__main__":

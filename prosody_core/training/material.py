@@ -18,8 +18,9 @@ from prosody_core.training.channels import random_channel
 from prosody_core.training.corpus import RatedClip
 
 Kind = Literal[
-    "rated", "transcribed", "channel", "talk", "surroundings", "joined", "flattened", "equalised", "paused", "raced"
-]
+    "rated", "transcribed", "joined", "native",
+    "channel", "talk", "surroundings", "flattened", "retuned", "equalised", "paused", "raced",
+]  # fmt: skip
 Alteration = Callable[[np.ndarray, Analysis, np.random.Generator], np.ndarray]
 
 GOOD_RATING = 8
@@ -55,13 +56,13 @@ class Interference:
     backgrounds: Backgrounds
 
     def add_talk(self, samples: np.ndarray, _: Analysis, rng: np.random.Generator) -> np.ndarray:
-        talk = decode(self.talk[rng.integers(len(self.talk))]).samples
+        talk = decode(self.talk[int(rng.integers(len(self.talk)))]).samples
         return mix_under(samples, talk, rng, below_db=rng.uniform(9, 17))
 
     def add_music_or_room(self, samples: np.ndarray, _: Analysis, rng: np.random.Generator) -> np.ndarray:
         if rng.random() < 0.35:
             return in_room(samples, self.backgrounds.rooms[0])
-        music = decode(self.backgrounds.music[rng.integers(len(self.backgrounds.music))]).samples
+        music = decode(self.backgrounds.music[int(rng.integers(len(self.backgrounds.music)))]).samples
         return mix_under(samples, music, rng, below_db=rng.uniform(10, 20))
 
 
@@ -136,5 +137,5 @@ def join_clips(parts: Sequence[tuple[RatedClip, Analysis]], rng: np.random.Gener
 
 
 def _join_on_any_channel(parts: Sequence[tuple[RatedClip, Analysis]], rng: np.random.Generator) -> np.ndarray:
-    samples = join_clips([parts[index] for index in rng.permutation(len(parts))], rng)
+    samples = join_clips([parts[index] for index in rng.permutation(len(parts)).tolist()], rng)
     return random_channel(samples, rng) if rng.random() < 0.4 else samples

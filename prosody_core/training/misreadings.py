@@ -27,7 +27,7 @@ def change_text(
             tokens.append(token)
             continue
         taken = {sounds for near in text[max(place - 2, 0) : place + 3] for sounds in near.pronunciations}
-        while taken.intersection((other := vocabulary[rng.integers(len(vocabulary))]).pronunciations):
+        while taken.intersection((other := vocabulary[int(rng.integers(len(vocabulary)))]).pronunciations):
             pass
         is_omitted = rng.random() < 0.5
         (omitted if is_omitted else substituted).add(len(tokens))

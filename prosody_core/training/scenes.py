@@ -42,7 +42,7 @@ def monologue(speaker: Speaker, cache: AcousticsCache, rng: np.random.Generator,
     """The speaker's stretches of speech, with pauses of any length between them."""
     hesitancy = rng.choice((0.1, 0.4, 1.0))
     sounds, speaking = [], []
-    for index in rng.permutation(len(speaker.clips)):
+    for index in rng.permutation(len(speaker.clips)).tolist():
         samples, runs = decode(speaker.clips[index]).samples, analyse_acoustics(cache.file(speaker.clips[index])).runs()
         steps = samples[: len(samples) // STEP_SAMPLES * STEP_SAMPLES].reshape(-1, STEP_SAMPLES)
         inside = are_inside((np.arange(len(steps)) + 0.5) * STEP_SECONDS, runs)
@@ -69,7 +69,7 @@ def random_scene(
     scene = monologue(speaker, cache, rng, seconds=rng.choice((4, 10, SCENE_SECONDS, SCENE_SECONDS)))
     if rng.random() < 0.3:
         scene = replace(scene, samples=channels.drift(scene.samples, rng))
-    other = others[rng.integers(len(others))]
+    other = others[int(rng.integers(len(others)))]
     kind = rng.random()
     if kind < 0.15:
         scene = _after_turn(scene, monologue(other, cache, rng, seconds=rng.uniform(3, 8)), rng)
@@ -85,7 +85,7 @@ def _in_surroundings(scene: Scene, backgrounds: Backgrounds, rng: np.random.Gene
     if rng.random() < 0.3:
         sounds = backgrounds.music if rng.random() < 0.4 else backgrounds.noises
         samples = mix_under(
-            samples, decode(sounds[rng.integers(len(sounds))]).samples, rng, below_db=rng.uniform(5, 22)
+            samples, decode(sounds[int(rng.integers(len(sounds)))]).samples, rng, below_db=rng.uniform(5, 22)
         )
     return replace(scene, samples=channels.random_channel(samples, rng) if rng.random() < 0.45 else samples)
 
@@ -104,13 +104,13 @@ def lively_scene(
     samples = scene.samples * 10 ** (np.interp(np.arange(len(scene.samples)) / SAMPLE_RATE, edges - 1, decibels) / 20)
     if rng.random() < 0.3:
         noise = at_level(
-            decode(backgrounds.noises[rng.integers(len(backgrounds.noises))]).samples, samples, rng.uniform(3, 12)
+            decode(backgrounds.noises[int(rng.integers(len(backgrounds.noises)))]).samples, samples, rng.uniform(3, 12)
         )
         burst = samples[rng.integers(len(samples)) :][:SAMPLE_RATE]
         burst += noise[np.abs(noise).argmax() // 2 :][: len(burst)]
     scene = replace(scene, samples=(0.5 * samples / np.abs(samples).max()).astype(np.float32))
     if rng.random() < 0.25:
-        scene = _over_talk(scene, others[rng.integers(len(others))].clips, rng)
+        scene = _over_talk(scene, others[int(rng.integers(len(others)))].clips, rng)
     return _in_surroundings(scene, backgrounds, rng)
 
 
@@ -123,7 +123,8 @@ def conversation(
 ) -> Scene:
     """Turns with somebody further from the microphone. However quiet they are, they are not talk in the background."""
     near, far = (
-        monologue(each, cache, rng, seconds=SCENE_SECONDS / 2) for each in (speaker, others[rng.integers(len(others))])
+        monologue(each, cache, rng, seconds=SCENE_SECONDS / 2)
+        for each in (speaker, others[int(rng.integers(len(others)))])
     )
     distant = at_level(_from_afar(far.samples, rng), near.samples, -rng.uniform(3, 18))
     turns = [_turns(scene, rng) for scene in (near, replace(far, samples=distant))]
@@ -180,7 +181,8 @@ def _over_talk(scene: Scene, clips: Sequence[Path], rng: np.random.Generator) ->
     speakers = np.pad(scene.speakers, (before, after), constant_values=NOBODY)
     samples = np.pad(scene.samples, (before * STEP_SAMPLES, after * STEP_SAMPLES))
     talk = np.resize(
-        np.concatenate([decode(clips[index]).samples for index in rng.permutation(len(clips))[:4]]), len(samples)
+        np.concatenate([decode(clips[index]).samples for index in rng.permutation(len(clips))[:4].tolist()]),
+        len(samples),
     )
     talk = at_level(_from_afar(talk, rng), scene.samples, -rng.uniform(6, 22))
     audible = np.ones(len(speakers), bool)

@@ -29,7 +29,7 @@ def plays_too_slowly(recording: Recording, acoustics: Acoustics) -> bool:
     totals = np.cumsum(np.r_[0, acoustics.intensity.values])
     first = int((totals[steps:] - totals[:-steps]).argmax())
     excerpt = recording.samples[first * STEP_SAMPLES : (first + steps) * STEP_SAMPLES]
-    return excerpt.any() and max(sharpness_at(excerpt, speed) for speed in _SPEEDS) > max(
+    return bool(excerpt.any()) and max(sharpness_at(excerpt, speed) for speed in _SPEEDS) > max(
         _CLEAR_SHARPNESS, now + _LEAST_GAIN
     )
 

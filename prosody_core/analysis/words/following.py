@@ -149,7 +149,9 @@ def _settle(
     lost = [each for each in landmarks if all(item.place != each.place for item in aligned)]
     candidates = [item for item in aligned if item.place is not None and not _is_covered(item, lost)]
     doubtful = [word for word in candidates if not was_recognised(word, context)]
-    chances = verify(doubtful, [describe_word(word, aligned, context) for word in doubtful]) if doubtful else []
+    chances = (
+        verify(doubtful, [describe_word(word, aligned, context) for word in doubtful]) if doubtful else np.empty(0)
+    )
     rejected = [word for word, chance in zip(doubtful, chances, strict=True) if chance < LIKELY_SAID]
     kept = [word for word in doubtful if word not in rejected]
     confirmed = [word for word in candidates if word not in doubtful]
