@@ -3,7 +3,7 @@
 ANALYSIS_VERSION = 2
 """Raise it when the same audio would give another analysis: rescoring then returns to the audio."""
 
-FEATURES_VERSION = 1
+FEATURES_VERSION = 2
 """Raise it when the same analysis would give other features: rescoring then makes them again, without the audio."""
 
 OLDEST_MODEL_FEATURES_VERSION = 1

@@ -14,7 +14,8 @@ _RECOGNITION = (
     *("sharpness", "native_sharpness"),
 )
 _SUPPLIED = ("words_found", "word_agreement", "phone_agreement", "unclear_share", "fit", "native_fit", "misfit_share")
-CONFIDENCE_ENTRIES = len(_RECOGNITION) + len(_SUPPLIED)
+SUPPLIED_ENTRIES = len(_SUPPLIED)
+CONFIDENCE_ENTRIES = len(_RECOGNITION) + SUPPLIED_ENTRIES
 
 
 def extract_features(analysis: Analysis) -> Features:

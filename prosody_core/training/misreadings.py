@@ -21,7 +21,8 @@ def change_text(
 ) -> ChangedText:
     """About `share` of the words are replaced by, or follow, words drawn from `vocabulary` that sound different."""
     tokens: list[Token] = []
-    omitted, substituted = set(), set()
+    omitted: set[int] = set()
+    substituted: set[int] = set()
     for place, token in enumerate(text):
         if rng.random() >= share:
             tokens.append(token)

@@ -39,4 +39,12 @@ RUBRICS = {
         "long_short_alternation": Rubric((0.05, 0.3, 0.55, 1.05), 3.0),
         "weak_vowel_stretch": Rubric((-0.15, 0.2, 0.5), 1.4),
     },
+    "pronunciation": {
+        "sound_clarity": Rubric((4, 6, 7.5, 8.5, 9.5), 4.0),
+        "word_accuracy": Rubric((6.5, 8.3, 9.4, 9.9), 1.0),
+        "vowel_accuracy": Rubric((7.5, 9, 9.8), 0.5),
+        "consonant_accuracy": Rubric((7.5, 9, 9.8), 0.5),
+        "poorly_said_word_share": Rubric((0, 0.1, 0.4), 0.8),
+        "stress_errors_per_word": Rubric((0.15, 0.35, 0.7), 0.3),
+    },
 }

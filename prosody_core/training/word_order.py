@@ -9,10 +9,26 @@ from pathlib import Path
 import numpy as np
 
 from prosody_core.analysis.screening.connected_speech import word_class
+from prosody_core.analysis.types import UNCLEAR
+from prosody_core.training.acoustics_cache import AcousticsCache
+from prosody_core.training.corpus import read_split
+from prosody_core.training.natives import read_natives
 
 _COMMON_WORDS = 1200
 _CHANCE_SHARE = 0.4
 """Learners hesitate, start again and are misheard, so this share of their pairs is taken to be chance."""
+
+
+def read_sentences(corpora: Path, cache: AcousticsCache) -> list[list[str]]:
+    """The training texts, and the recognised words of the readers who have none."""
+    natives = [
+        clip.text.lower().split()
+        or [item.text for item in cache.file(clip.path).spoken if item.text != UNCLEAR and not item.is_filler]
+        for clip in read_natives(corpora / "librispeech", "train")
+    ]
+    return natives + [
+        text.lower().split() for text in sorted({clip.text for clip in read_split(corpora / "speechocean762", "train")})
+    ]
 
 
 def fit_word_order(sentences: Sequence[Sequence[str]], destination: Path) -> None:

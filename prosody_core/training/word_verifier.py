@@ -9,15 +9,41 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import StandardScaler
 
 from prosody_core.analysis.acoustics import Acoustics
-from prosody_core.analysis.words.following import follow
+from prosody_core.analysis.words.following import follow, words_of
 from prosody_core.analysis.words.spoken import Spoken
 from prosody_core.network import Network
 from prosody_core.text.transcript import Token
+from prosody_core.training.acoustics_cache import AcousticsCache
+from prosody_core.training.corpus import read_split
 from prosody_core.training.misreadings import change_text
+from prosody_core.training.natives import few_per_reader, read_natives
 
+_VALIDATION_EVERY = 4
+"""These speakers are left out, so that `LIKELY_SAID` could be set on them."""
+_LEAST_RATING = 5
+"""In a sentence rated lower, many of the text's words were not really said."""
 _CHANGED_SHARES = (0.0, 0.2, 0.2, 0.2)
 _WRONG_TEXT_CHANCE = 0.3
 _HIDDEN_UNITS = 32
+
+
+def make_verifier_examples(corpora: Path, cache: AcousticsCache) -> list[list[float]]:
+    learners = read_split(corpora / "speechocean762", "train")
+    left_out = set(sorted({clip.speaker for clip in learners})[::_VALIDATION_EVERY])
+    texts = {
+        clip.path: clip.text
+        for clip in learners
+        if clip.speaker not in left_out and clip.pronunciation >= _LEAST_RATING
+    }
+    texts |= {
+        clip.path: clip.text for clip in few_per_reader(read_natives(corpora / "librispeech", "train")) if clip.text
+    }
+    vocabulary, rng = [token for text in texts.values() for token in words_of(text)], np.random.default_rng(0)
+    return [
+        row
+        for path, text in texts.items()
+        for row in verifier_examples(cache.file(path), words_of(text), vocabulary, rng)
+    ]
 
 
 def verifier_examples(

@@ -36,7 +36,7 @@ def is_disconnected(analysis: Analysis) -> bool:
         return False
     invented = {word.text for word in words if (word.confidence or 0) >= _CLEAR_CONFIDENCE and not look_up(word.text)}
     order = order_scores([word.text for word in analysis.words])
-    return (
+    return bool(
         np.mean([word.text in _NUMBERS for word in words]) > _MOST_NUMBERS
         or len(invented) > _MOST_INVENTED * len(words)
         or (len(order) >= _FEWEST_WORDS and np.mean(order) < _LEAST_ORDER - _ORDER_CHANCE / np.sqrt(len(order)))

@@ -57,7 +57,7 @@ def describe_word(word: Spoken, aligned: Sequence[Spoken], recognised: Sequence[
     def mean_fit(spans: Sequence[Spoken]) -> float:
         return float(np.mean([phone.fit for other in spans or [word] for phone in other.phones]))
 
-    return [
+    inputs = [
         *(fits.mean(), fits.min(), fits.max(), np.average(fits, weights=lengths), np.mean(fits < _MISFIT)),
         np.mean([phone.native_fit for phone in word.phones]),
         *(np.log(len(fits)), np.log(lengths.mean() / usual_length), np.mean(lengths < _SQUEEZED_SECONDS)),
@@ -70,6 +70,7 @@ def describe_word(word: Spoken, aligned: Sequence[Spoken], recognised: Sequence[
         sum(phone_agreement(other, recognised) for other in others) / (len(others) + 1),
         np.log1p(sum(other.place is None for other in aligned)),
     ]
+    return np.array(inputs, float).tolist()
 
 
 def probability_said(descriptions: Sequence[Sequence[float]]) -> np.ndarray:

@@ -1,6 +1,5 @@
-"""Remake the pronunciation networks' weights: `python -m prosody_core.training.pronunciation.fit CORPORA`."""
+"""Fitting the pronunciation networks. It needs PyTorch."""
 
-import argparse
 from collections.abc import Sequence
 from functools import partial
 from itertools import groupby
@@ -12,7 +11,7 @@ from rich.progress import track
 from safetensors.numpy import save_file
 
 from prosody_core.analysis.pronunciation.inputs import FrameBasis
-from prosody_core.analysis.pronunciation.network import FOLDS, WEIGHTS_FILE, fold_of
+from prosody_core.analysis.pronunciation.network import FOLDS, fold_of
 from prosody_core.training.acoustics_cache import AcousticsCache
 from prosody_core.training.corpus import read_split
 from prosody_core.training.natives import few_per_reader, read_natives
@@ -79,11 +78,3 @@ def _share(example: Example) -> float:
     reading = example.reading
     by_source = _SHARE_OF_NATIVES if reading.words is None else _SHARE_OF_JOINED if len(reading.paths) > 1 else 1
     return by_source * _SHARE_OF_KIND[example.kind]
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpora", type=Path, help="holds speechocean762 and librispeech")
-    parser.add_argument("--cache", type=Path, help="keep the speech model's output here (about 1 MB a clip)")
-    options = parser.parse_args()
-    fit_pronunciation(options.corpora, AcousticsCache(options.cache), Path(__file__).parents[2] / "data" / WEIGHTS_FILE)
