@@ -1,12 +1,14 @@
 """A result, with the same fields in the library, on the command line and over HTTP."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from prosody_core.analysis.types import Analysis, Span
 from prosody_core.errors import Notice
 from prosody_core.features.extract import extract_features
-from prosody_core.features.feedback import give_feedback
+from prosody_core.features.feedback.advice import advise
+from prosody_core.features.metrics import METRICS
 from prosody_core.features.types import Features
 from prosody_core.model.scores import Scores
 
@@ -61,7 +63,7 @@ class Result:
             "reason": reason and asdict(reason),
             **describe_scores(scores),
             "flags": [asdict(flag) for flag in flags],
-            **describe_measurement(self.measurement),
+            **describe_measurement(self.measurement, scores.standings if scores else None),
         }
 
 
@@ -77,14 +79,22 @@ def describe_scores(scores: Scores | None) -> dict[str, Any]:
         "level": scores.level,
         "interval": list(scores.interval),
         "explanations": {
-            score: [{"name": term.name, "points": term.points} for term in terms]
+            score: [asdict(term) | {"label": label_term(term.name, term.points)} for term in terms]
             for score, terms in scores.explanations.items()
         },
     }
 
 
-def describe_measurement(measurement: Measurement) -> dict[str, Any]:
-    """The fields that no model changes. Null where the audio could not be analysed."""
+def label_term(name: str, points: float) -> str:
+    """An explanation's term in plain words. It is not stored, so that old scores get the present wording."""
+    return METRICS[name].as_reason(points) if name in METRICS else name.replace("_", " ").capitalize()
+
+
+def describe_measurement(measurement: Measurement, standings: Mapping[str, float] | None = None) -> dict[str, Any]:
+    """The fields that come from the sound. Null where the audio could not be analysed.
+
+    `standings`, the subscores as shares of their scale, steer the feedback and its summary and nothing else.
+    """
     analysis, features = measurement.analysis, measurement.features
     measured = {
         "speech_seconds": features and round(features.speech_seconds, 2),
@@ -92,12 +102,13 @@ def describe_measurement(measurement: Measurement) -> dict[str, Any]:
     }
     if analysis is None:
         unknown = ("duration", "transcript", "feedback", "words", "syllables", "pauses", "chunks", "disfluencies")
-        return measured | dict.fromkeys((*unknown, "miscues", "ignored"))
-    feedback = give_feedback(analysis) if analysis.refusal is None else ()
+        return measured | dict.fromkeys((*unknown, "summary", "miscues", "ignored"))
+    advice = advise(analysis, standings) if analysis.refusal is None else None
     return measured | {
         "duration": round(analysis.duration, 2),
         "transcript": analysis.transcript,
-        "feedback": [_timed(note, "code", "message") for note in feedback],
+        "summary": advice and {"strength": advice.strength, "practise": list(advice.practise)},
+        "feedback": [_timed(remark, "code", "subscore", "message") for remark in (advice.remarks if advice else ())],
         "words": _describe_words(analysis),
         "syllables": [_timed(syllable, "stressed", "prominence", "tone") for syllable in analysis.syllables],
         "pauses": [_timed(pause, "within_phrase") for pause in analysis.pauses],

@@ -39,6 +39,7 @@ def make_scores(
         flags=tuple(flags),
         completeness=completeness,
         floor=scale.low,
+        ceiling=scale.high,
     )
 
 

@@ -1,10 +1,20 @@
 """Analyses written out by hand, syllable by syllable."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
-from prosody_core.analysis.types import Analysis, Contour, Disfluency, Pause, Phone, Syllable, Word
+from prosody_core.analysis.types import (
+    Analysis,
+    Contour,
+    Disfluency,
+    Pause,
+    Phone,
+    RecognitionConfidence,
+    SuppliedTextFit,
+    Syllable,
+    Word,
+)
 
 
 @dataclass
@@ -32,6 +42,12 @@ class Wait:
 @dataclass
 class Um:
     seconds: float = 0.3
+
+
+def with_text(analysis):
+    """As if the caller had supplied its words."""
+    fit, confidence = (kind(*[0.0] * len(fields(kind))) for kind in (SuppliedTextFit, RecognitionConfidence))
+    return replace(analysis, confidence=replace(confidence, supplied=fit))
 
 
 def script(*steps, margin=1.0):

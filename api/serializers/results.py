@@ -5,7 +5,8 @@ from typing import Any, get_args, get_type_hints
 from rest_framework.serializers import BooleanField, CharField, ChoiceField, DictField, Field, FloatField, ListField
 
 from prosody_core.analysis import types
-from prosody_core.result import Measurement, describe_measurement
+from prosody_core.model.scores import SUBSCORES
+from prosody_core.result import Measurement, describe_measurement, label_term
 from scoring.models import Response, Score
 from scoring.records.describe import Notice, Output, Scored, Summary, Timestamp, fields_of
 
@@ -32,7 +33,10 @@ class Phone(Span):
 class Word(Span):
     text = CharField()
     accuracy = _accuracy()
-    stress_error = BooleanField(allow_null=True, help_text="Null for a word of one syllable.")
+    stress_error = BooleanField(
+        allow_null=True,
+        help_text="A suspicion, not a verdict. Null for a word of one syllable or not in the dictionary.",
+    )
     phones = Phone(many=True)
 
 
@@ -65,7 +69,14 @@ class Ignored(Span):
 
 
 class Feedback(Span, Notice):
-    pass
+    subscore = ChoiceField(SUBSCORES, help_text="What the remark is about.")
+
+
+class Advice(Output):
+    """What a teacher would say first."""
+
+    strength = CharField(allow_null=True)
+    practise = ListField(child=CharField(), max_length=2, help_text="The most needed first.")
 
 
 class Analyses(Output):
@@ -78,6 +89,7 @@ class Measured(Output):
 
     metrics = DictField(child=FloatField(allow_null=True), allow_null=True)
     transcript = CharField(allow_null=True)
+    summary = Advice(allow_null=True)
     feedback = Feedback(many=True, allow_null=True)
     words = Word(many=True, allow_null=True)
     syllables = Syllable(many=True, allow_null=True)
@@ -92,6 +104,10 @@ class Measured(Output):
 class Contribution(Output):
     name = CharField()
     points = FloatField()
+    label = CharField(help_text="The same in plain words.")
+
+    def to_representation(self, instance: dict[str, Any]) -> dict[str, Any]:
+        return super().to_representation(instance | {"label": label_term(instance["name"], instance["points"])})
 
 
 def _explanations(**options: Any) -> DictField:
@@ -110,7 +126,8 @@ class Result(Output):
     def to_representation(self, instance: Response) -> dict[str, Any]:
         """Select `RESULT_RELATIONS`, or this takes a query for each."""
         stored = getattr(instance, "stored_analysis", None) if instance.analysis_version else None
-        measured = describe_measurement(instance.load_measurement() if stored else Measurement())
+        standings = instance.current_score.standings if instance.current_score else None
+        measured = describe_measurement(instance.load_measurement() if stored else Measurement(), standings)
         measured["analyses"] = stored and stored.states
         return super().to_representation({"response": instance, "measured": measured})
 

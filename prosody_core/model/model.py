@@ -143,6 +143,7 @@ class Model:
             flags=(UNFAMILIAR,) if strangeness > 1 else (),
             completeness=features.completeness,
             floor=self.scale.low,
+            ceiling=self.scale.high,
         )
 
     def _on_scale(self, value: float) -> float:

@@ -1,6 +1,7 @@
 """What a model says of a response, and the scale it says it on."""
 
 from bisect import bisect_right
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from prosody_core.errors import Notice
@@ -22,6 +23,11 @@ class Scale:
 
     def level(self, score: float) -> float:
         return self.levels[bisect_right(self.cuts, score)]
+
+
+def standings_of(values: Mapping[str, float | None], low: float, high: float) -> dict[str, float]:
+    """Each known subscore as a share of the scale."""
+    return {name: (value - low) / (high - low) for name in SUBSCORES if (value := values.get(name)) is not None}
 
 
 def credit_for(delivery: float, completeness: float, *, floor: float) -> float:
@@ -53,7 +59,12 @@ class Scores:
     """The model's own doubts, beside those of the analysis."""
     completeness: float = 1.0
     floor: float = 0.0
-    """The bottom of the model's scale."""
+    ceiling: float = 10.0
+    """The ends of the model's scale."""
+
+    @property
+    def standings(self) -> dict[str, float]:
+        return standings_of(self.values, self.floor, self.ceiling)
 
     @property
     def credit(self) -> float:

@@ -10,6 +10,7 @@ import numpy as np
 from prosody_core.analysis.types import Analysis
 from prosody_core.features.metrics import METRICS
 from prosody_core.model.scores import GENERAL_TERM, SUBSCORES
+from prosody_core.result import label_term
 from scoring.models import Score
 
 TERMS_SHOWN = 5
@@ -52,9 +53,9 @@ def explain(score: Score | None) -> dict[str, list[Term]]:
 
 def _name(term: str, points: float) -> tuple[str, str]:
     if term in METRICS:
-        return METRICS[term].as_reason(points), METRICS[term].description
+        return label_term(term, points), METRICS[term].description
     about = "From the speech model's hearing of the whole response." if term == GENERAL_TERM else ""
-    return term.replace("_", " ").capitalize(), about
+    return label_term(term, points), about
 
 
 def metrics_by_family(values: dict[str, float | None] | None) -> dict[str, list[Any]]:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Any
 
-from prosody_core.features.metrics import METRICS
 from prosody_core.model.scores import SUBSCORES
 
 _HEADINGS = ("Delivery", "90% interval", "Level", *map(str.capitalize, SUBSCORES), "Complete", "Credit", "Seconds")
@@ -50,15 +49,14 @@ def details(result: dict[str, Any]) -> Iterator[str]:
         terms = result["explanations"].get(score, ())
         for verb, sign in (("raised", 1), ("lowered", -1)):
             if moved := [term for term in terms if sign * term["points"] >= _SMALLEST_POINTS][:_REASONS_SHOWN]:
-                reasons = "; ".join(f"{_label(term['name'], term['points'])} ({term['points']:+.1f})" for term in moved)
+                reasons = "; ".join(f"{term['label'].lower()} ({term['points']:+.1f})" for term in moved)
                 yield f"{score.capitalize()} {verb} by {reasons}"
+    if strength := result["summary"]["strength"]:
+        yield f"\nStrength: {strength}"
+    yield from (f"To practise: {point}" for point in result["summary"]["practise"])
     if result["feedback"]:
         yield ""
         yield from (f"- {remark['message']}" for remark in result["feedback"])
-
-
-def _label(name: str, points: float) -> str:
-    return METRICS[name].as_reason(points).lower() if name in METRICS else name.replace("_", " ")
 
 
 def _number(value: float | None) -> str:

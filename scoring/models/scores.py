@@ -6,7 +6,7 @@ from django.core.exceptions import ValidationError
 from django.db import models
 from django.utils import timezone
 
-from prosody_core.model.scores import SUBSCORES, Scale
+from prosody_core.model.scores import SUBSCORES, Scale, standings_of
 from scoring.models.loading import QuickToLoad
 from scoring.models.responses import Response
 
@@ -36,6 +36,10 @@ class Marks(models.Model):
     @property
     def values(self) -> dict[str, float | None]:
         return {name: getattr(self, name) for name in SCORE_NAMES}
+
+    @property
+    def standings(self) -> dict[str, float]:
+        return standings_of(self.values, self.scale_low, self.scale_high)
 
     @property
     def ends(self) -> list[float]:

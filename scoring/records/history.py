@@ -12,7 +12,6 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from prosody_core.model.scores import Scale, Scores
-from prosody_core.result import describe_scores
 from scoring.models import SCORE_NAMES, Event, Platform, Response, Score, Status
 from scoring.models.levels import Levels
 from scoring.records.errors import ConflictError
@@ -101,7 +100,7 @@ def _machine_score(response_id: UUID, scores: Scores, levels: Levels) -> Score:
         credit=scores.credit,
         interval_low=scores.interval[0],
         interval_high=scores.interval[1],
-        explanations=describe_scores(scores)["explanations"],
+        explanations={name: list(map(asdict, terms)) for name, terms in scores.explanations.items()},
         flags=[asdict(flag) for flag in scores.flags],
         **{name: scores.values[name] for name in SCORE_NAMES},
         **_columns(levels.scale),

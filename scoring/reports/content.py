@@ -159,14 +159,14 @@ def _answer(item: Item, title: str, response: Response | None, credit: float | N
     measurement = response.load_measurement() if response else None
     if not (response and measurement and measurement.analysis) or measurement.refusal:
         return answer
-    advice = describe_measurement(measurement)
+    advice = describe_measurement(measurement, response.current_score.standings if response.current_score else None)
     return replace(
         answer,
         pieces=pieces_of(measurement.analysis),
         remarks=advice["feedback"],
         audio_name=response.audio_name,
         seconds=measurement.analysis.duration,
-        **advice.get("summary") or {},
+        **advice["summary"],
     )
 
 

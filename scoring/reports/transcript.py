@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from prosody_core.analysis.types import LONG_PAUSE_SECONDS, UNCLEAR, Analysis, Word
+from prosody_core.features.feedback.pronunciation import is_surely_wrong
 from scoring.reports.wording import NOT_COUNTED
 
-WRONG_BELOW_ACCURACY = 4.0
 LONG_BETWEEN_PHRASES_SECONDS = 1.5
 """A shorter pause where a phrase ends is ordinary speech, and is not marked."""
 CONTEXT_SECONDS = 0.8
@@ -17,7 +17,6 @@ _SENTENCE_ENDS = frozenset(".?!")
 
 KINDS = {
     "sound": "hard to recognise",
-    "stress": "stress on the wrong syllable",
     "misread": "differs from the text",
     "missing": "left out",
     "pause": "a long pause or a hesitation",
@@ -53,7 +52,10 @@ def _words(analysis: Analysis) -> Iterator[Piece]:
     misread = sorted(said, key=lambda miscue: miscue.end)
     starts_sentence, names = True, _names_in(analysis.transcript)
     for word in analysis.words:
-        piece, middle = _word(word, capital=starts_sentence or word.text in names), (word.start + word.end) / 2
+        piece, middle = (
+            _word(word, analysis, capital=starts_sentence or word.text in names),
+            (word.start + word.end) / 2,
+        )
         index = bisect_left(misread, middle, key=lambda miscue: miscue.end)
         if index < len(misread) and (miscue := misread[index]).start <= middle:
             note = f"the text has “{miscue.expected}”" if miscue.expected else "not in the text"
@@ -68,10 +70,9 @@ def _names_in(transcript: str) -> set[str]:
     return {word.lower() for word in written} - written
 
 
-def _word(word: Word, *, capital: bool) -> Piece:
+def _word(word: Word, analysis: Analysis, *, capital: bool) -> Piece:
     text = word.text[:1].upper() + word.text[1:] if capital or word.text.partition("'")[0] == "i" else word.text
-    is_wrong = word.accuracy is not None and word.accuracy < WRONG_BELOW_ACCURACY
-    kind = "sound" if is_wrong or word.text == UNCLEAR else "stress" if word.stress_error else ""
+    kind = "sound" if is_surely_wrong(word, analysis) or word.text == UNCLEAR else ""
     return Piece(text, word.start, word.end, kind, KINDS.get(kind, ""), word.punctuation)
 
 

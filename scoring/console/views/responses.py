@@ -50,7 +50,7 @@ def _show_response(request: PlatformRequest, response: Response, override_form: 
     if response.status in Response.PENDING:
         return show(request, "pending", "Response", reload=True, response=response)
     measurement = response.load_measurement()
-    described = describe_measurement(measurement)
+    described = describe_measurement(measurement, response.current_score.standings if response.current_score else None)
     stored = getattr(response, "stored_analysis", None)
     ratings = list(
         Rating.objects.filter(response=response).with_standing().select_related("rater__user").order_by("pk")
@@ -63,6 +63,7 @@ def _show_response(request: PlatformRequest, response: Response, override_form: 
         response=response,
         score=response.current_score,
         explanations=presenting.explain(response.machine_score if response.overridden else response.current_score),
+        summary=described["summary"],
         feedback=described["feedback"],
         metrics=presenting.metrics_by_family(described["metrics"]),
         timeline=measurement.analysis and presenting.timeline(measurement.analysis, described),

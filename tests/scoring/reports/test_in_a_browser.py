@@ -83,7 +83,7 @@ def test_by_keyboard(open_page, live_server, marked_answer):
     press("Escape")
     assert page.locator(".playing").count() == 0
     assert press("Tab") == "Well (hard to recognise)"
-    assert press("ArrowRight", "ArrowDown", "Space") == "yes (stress on the wrong syllable)"
+    assert press("ArrowRight", "ArrowDown", "Space") == "yes (hard to recognise)"
     assert heard(page, 2)[:2] == pytest.approx([1.2, 0.4], abs=0.1)
     assert press("End") == "another voice (not counted)"
     assert press("Home", "Shift+Tab").startswith("Listen")

@@ -1,0 +1,1 @@
+"""What a teacher would say: a few timed remarks, and a summary of them."""
