@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from benchmarks.accuracy import agreement, answers, events, invariance, prosody, refusals, rubric, texts
+from benchmarks.accuracy import agreement, answers, events, invariance, pronunciation, prosody, refusals, rubric, texts
 from benchmarks.accuracy.bench import Bench
 from prosody_core.training.acoustics_cache import AcousticsCache
 
@@ -17,6 +17,7 @@ SECTIONS = {
     "ranking": prosody.ranking,
     "tunes": prosody.altered_tunes,
     "misheard": prosody.misheard_words,
+    "pronunciation": pronunciation.pronunciation,
     "events": events.events,
     "intrusions": answers.intrusions,
     "false-alarms": answers.false_alarms,
