@@ -38,11 +38,11 @@ def prepare(detectors_path: str) -> None:
     """Score the bundled sample. That proves the whole path, and loads all that the first job would wait for."""
     # A service manager signals every process. The worker finishes its job first, and then ends this one.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    detectors = load_detectors(detectors_path)
+    load_detectors(detectors_path)
     pipeline.warm_up()
     signal.alarm(SAMPLE_SECONDS)  # The download above has no time limit, but a hang here must end the process.
     try:
-        verdict = pipeline.score(pipeline.measure(SAMPLE.read_bytes(), detectors=detectors)).verdict
+        verdict = pipeline.score(measure(Request(SAMPLE.read_bytes()), detectors_path)).verdict
     except Exception as error:
         raise ProsodyError(f"The bundled sample cannot be scored: {error!r}. {_REINSTALL}") from error
     if isinstance(verdict, Notice):
