@@ -1,6 +1,6 @@
 """Analyses written out by hand, syllable by syllable."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,8 +10,6 @@ from prosody_core.analysis.types import (
     Disfluency,
     Pause,
     Phone,
-    RecognitionConfidence,
-    SuppliedTextFit,
     Syllable,
     Word,
 )
@@ -46,8 +44,7 @@ class Um:
 
 def with_text(analysis):
     """As if the caller had supplied its words."""
-    fit, confidence = (kind(*[0.0] * len(fields(kind))) for kind in (SuppliedTextFit, RecognitionConfidence))
-    return replace(analysis, confidence=replace(confidence, supplied=fit))
+    return replace(analysis, words=tuple(replace(word, in_text=True) for word in analysis.words))
 
 
 def script(*steps, margin=1.0):

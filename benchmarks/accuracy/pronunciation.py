@@ -79,7 +79,7 @@ def _columns(analysis: Analysis, marks: Marks | None = None) -> Columns:
     words, phones = analysis.words, analysis.phones
     columns = {
         "word": [word.accuracy for word in words],
-        "wrong word": [is_surely_wrong(word, analysis) for word in words],
+        "wrong word": [is_surely_wrong(word) for word in words],
         "stress": [word.stress_error_probability for word in words],
         "stress error": [word.stress_error for word in words],
         "unclear": [any(unclear_stretches(analysis))],

@@ -37,7 +37,7 @@ def analyse_acoustics(
 ) -> Analysis:
     """Works on any sound: one that is no answer comes back with a `refusal`. `networks` judge pronunciation."""
     wording = settle_wording(acoustics, transcript, task.passage)
-    analysis = _assemble(acoustics, wording.spoken)
+    analysis = assemble(acoustics, wording.spoken, has_text=wording.fit is not None)
     if wording.passage:
         analysis = _against_passage(analysis, wording.passage)
     else:
@@ -65,9 +65,20 @@ def _against_passage(analysis: Analysis, reading: Reading) -> Analysis:
     return replace(analysis, miscues=miscues, completeness=completeness, asides=find_asides(reading))
 
 
-def _assemble(acoustics: Acoustics, spoken: Sequence[Spoken]) -> Analysis:
+def assemble(acoustics: Acoustics, spoken: Sequence[Spoken], *, has_text: bool) -> Analysis:
+    """The words, phones and events, not yet judged."""
     said = [item for item in spoken if not item.is_filler]
-    words = tuple(Word(item.start, item.end, item.text, item.punctuation, _confidence(item)) for item in said)
+    words = tuple(
+        Word(
+            item.start,
+            item.end,
+            item.text,
+            item.punctuation,
+            _confidence(item),
+            in_text=has_text and item.place is not None,
+        )
+        for item in said
+    )
     phones = tuple(
         Phone(phone.start, phone.end, phone.symbol, index, round(phone.fit, 3))
         for index, item in enumerate(said)

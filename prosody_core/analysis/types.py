@@ -46,6 +46,8 @@ class Word(Span):
     stress_error_probability: float | None = None
     clarity: float | None = None
     """The pronunciation rating, 0 to 10, of a sentence that was all spoken like it. Finer than `accuracy` near 10."""
+    in_text: bool = False
+    """It stands in the transcript or passage that was supplied, so it is known to be the word that was meant."""
 
 
 @dataclass(frozen=True)
@@ -226,11 +228,6 @@ class Analysis:
     mean_frame: np.ndarray | None = None
     """The encoder's mean frame over the speech that counts, float16. None without words, and in version 1."""
     version: int = ANALYSIS_VERSION
-
-    @property
-    def has_text(self) -> bool:
-        """Whether the words are the caller's and not the recogniser's."""
-        return bool(self.confidence and self.confidence.supplied)
 
     @property
     def speech(self) -> Span | None:

@@ -53,7 +53,7 @@ def _words(analysis: Analysis) -> Iterator[Piece]:
     starts_sentence, names = True, _names_in(analysis.transcript)
     for word in analysis.words:
         piece, middle = (
-            _word(word, analysis, capital=starts_sentence or word.text in names),
+            _word(word, capital=starts_sentence or word.text in names),
             (word.start + word.end) / 2,
         )
         index = bisect_left(misread, middle, key=lambda miscue: miscue.end)
@@ -70,9 +70,9 @@ def _names_in(transcript: str) -> set[str]:
     return {word.lower() for word in written} - written
 
 
-def _word(word: Word, analysis: Analysis, *, capital: bool) -> Piece:
+def _word(word: Word, *, capital: bool) -> Piece:
     text = word.text[:1].upper() + word.text[1:] if capital or word.text.partition("'")[0] == "i" else word.text
-    kind = "sound" if is_surely_wrong(word, analysis) or word.text == UNCLEAR else ""
+    kind = "sound" if is_surely_wrong(word) or word.text == UNCLEAR else ""
     return Piece(text, word.start, word.end, kind, KINDS.get(kind, ""), word.punctuation)
 
 

@@ -42,8 +42,9 @@ def assess_pronunciation(analysis: Analysis, acoustics: Acoustics, ensemble: Ens
 def _judge_phones(analysis: Analysis, inputs: PhoneInputs, predictions: Predictions) -> tuple[Phone, ...]:
     accuracies = predictions.marks[:, 0].astype(float).round(1)
     rivals = np.where(inputs.accepted, 0, (inputs.heard + predictions.said) / 2)
-    # Without the text nobody knows which phone was meant, so none is surely another.
-    replaced = analysis.has_text & (accuracies < _REPLACED_BELOW_ACCURACY) & (rivals.max(axis=1) >= _SURE_PROBABILITY)
+    # Outside a supplied text nobody knows which phone was meant, so none is surely another.
+    in_text = np.array([word.in_text for word in analysis.words])[inputs.word]
+    replaced = in_text & (accuracies < _REPLACED_BELOW_ACCURACY) & (rivals.max(axis=1) >= _SURE_PROBABILITY)
     return tuple(
         # The phones of an unclear word are guesses, so there is nothing to judge them against.
         replace(phone, accuracy=None, sounds_like=None)

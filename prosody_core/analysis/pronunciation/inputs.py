@@ -1,5 +1,6 @@
 """What the network is told of each phone. No cue measures a pause, the pace or the recording's length."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
@@ -13,7 +14,6 @@ from prosody_core.analysis.signal.pitch import STEP_SECONDS
 from prosody_core.analysis.types import UNCLEAR, Analysis, EncoderFrames, Phone, semitones
 from prosody_core.speech.phone_head import phone_probabilities
 from prosody_core.speech.phones import PHONES, phone_index
-from prosody_core.text.transcript import tokenise
 
 CONTEXT_PHONES = 12
 """A phone is heard with this many on each side: about a sentence in all."""
@@ -89,7 +89,7 @@ def describe_phones(analysis: Analysis, acoustics: Acoustics, basis: FrameBasis)
         log_seconds - local_mean(log_seconds[:, None])[:, 0],
         *(np.diff(word, prepend=-1) > 0, np.diff(word, append=len(starts)) > 0, np.log(np.diff(starts))[word] - 1),
         np.array([each.text == UNCLEAR for each in analysis.words])[word],
-        _recogniser_agreement(analysis, acoustics, starts) if analysis.has_text else np.zeros((len(phones), 3)),
+        _heard_otherwise(analysis, acoustics, starts),
     )
     return PhoneInputs(
         basis.project(_mean_frames(phones, acoustics.frames)),
@@ -135,21 +135,23 @@ def _phone_head_scores(
     return means[:, 0], np.where(accepted, means[:, 1], -np.inf).max(axis=1)
 
 
-def _recogniser_agreement(analysis: Analysis, acoustics: Acoustics, starts: np.ndarray) -> np.ndarray:
-    """For each phone of a supplied text: its word was recognised, its word was not, and the phone itself was not."""
-    tokens = tokenise(" ".join(window.recognition.text for window in acoustics.windows))
-    agreement = np.tile((0.0, 1.0, 1.0), (len(analysis.phones), 1))
-    matcher = SequenceMatcher(None, [word.text for word in analysis.words], [token.text for token in tokens], False)
-    for kind, first, stop, first_token, stop_token in matcher.get_opcodes():
-        rows = slice(starts[first], starts[stop])
-        if kind == "equal":
-            agreement[rows] = 1, 0, 0
-        elif kind == "replace":
-            ours = [phone_index(phone.symbol) for phone in analysis.phones[rows]]
-            theirs = [phone_index(each) for token in tokens[first_token:stop_token] for each in token.pronunciations[0]]
-            for block in SequenceMatcher(None, ours, theirs).get_matching_blocks():
-                agreement[rows][block.a : block.a + block.size, 2] = 0
-    return agreement
+def _heard_otherwise(analysis: Analysis, acoustics: Acoustics, starts: np.ndarray) -> np.ndarray:
+    """For each phone of a supplied word: the recogniser missed the word, and it missed the phone too.
+
+    Every other phone has zeros, as it would with no text, so that sending the recogniser's own words earns nothing.
+    """
+    recognised = acoustics.spoken
+    missed = np.zeros((len(analysis.phones), 2))
+    for word, (first, stop) in zip(analysis.words, pairwise(starts), strict=True):
+        earliest = bisect_right(recognised, word.start, key=lambda item: item.end)
+        rivals = recognised[earliest : bisect_left(recognised, word.end, key=lambda item: item.start)]
+        if word.in_text and all(rival.text != word.text for rival in rivals):
+            ours = [phone_index(phone.symbol) for phone in analysis.phones[first:stop]]
+            theirs = [phone_index(phone.symbol) for rival in rivals if rival.text != UNCLEAR for phone in rival.phones]
+            missed[first:stop] = 1
+            for place, _, size in SequenceMatcher(None, ours, theirs).get_matching_blocks():
+                missed[first + place : first + place + size, 1] = 0
+    return missed
 
 
 def _stress_cues(analysis: Analysis, word: np.ndarray, vowels: np.ndarray) -> np.ndarray:

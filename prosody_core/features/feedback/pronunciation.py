@@ -42,8 +42,8 @@ _LETTERS = {"DH": "th", "HH": "h", "JH": "j", "ZH": "s"}
 """How the key word spells a consonant, where that is not as ARPAbet does."""
 
 
-def is_surely_wrong(word: Word, analysis: Analysis) -> bool:
-    return analysis.has_text and word.accuracy is not None and word.accuracy < _WRONG_BELOW_ACCURACY
+def is_surely_wrong(word: Word) -> bool:
+    return word.in_text and word.accuracy is not None and word.accuracy < _WRONG_BELOW_ACCURACY
 
 
 def faults(analysis: Analysis) -> list[Iterator[Feedback]]:
@@ -71,7 +71,7 @@ def unclear_stretches(analysis: Analysis) -> Iterator[Feedback]:
 
 def _wrong_words(analysis: Analysis) -> Iterator[Feedback]:
     """The worst first, but long words before short ones, which are hard to hear alone. No word comes twice."""
-    wrong = [word for word in analysis.words if is_surely_wrong(word, analysis) and is_real_word(word)]
+    wrong = [word for word in analysis.words if is_surely_wrong(word) and is_real_word(word)]
     named = set()
     for word in sorted(wrong, key=lambda word: (len(word.text) <= _SHORT_WORD_LETTERS, word.accuracy)):
         if word.text not in named:

@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from prosody_core.analysis.acoustics import Acoustics
-from prosody_core.analysis.assembly import analyse_acoustics
+from prosody_core.analysis.assembly import assemble
 from prosody_core.analysis.pronunciation.inputs import FrameBasis, PhoneInputs, describe_phones
 from prosody_core.analysis.types import Analysis
+from prosody_core.analysis.words.following import follow, words_of
 from prosody_core.audio.decode import decode
 from prosody_core.training.acoustics_cache import AcousticsCache
 from prosody_core.training.channels import random_channel
@@ -96,21 +97,28 @@ def make_examples(cache: AcousticsCache, basis: FrameBasis, numbered: tuple[int,
     ]
 
 
+def align_on_trust(acoustics: Acoustics, text: str | None) -> Analysis:
+    """No word of the text is turned down, as the worst said ones are those that there is most to learn from."""
+    if text is None or not acoustics.spoken:
+        return assemble(acoustics, acoustics.spoken, has_text=False)
+    reading = follow(words_of(text), acoustics.spoken, acoustics, lambda words, _: np.ones(len(words)))
+    return assemble(acoustics, reading.spoken, has_text=True)
+
+
 def _takes(reading: Reading, number: int, cache: AcousticsCache) -> Iterator[tuple[str, Analysis, Acoustics, Marks]]:
     acoustics = reading.acoustics(cache)
-    recognised = analyse_acoustics(acoustics)
+    recognised = align_on_trust(acoustics, None)
     text = reading.text or recognised.transcript
-    marked = analyse_acoustics(acoustics, transcript=text)
+    marked = align_on_trust(acoustics, text)
     if not marked.words:
         return
     marks = native_marks(marked) if reading.words is None else marks_by_text(marked, reading.words)
     yield "text", marked, acoustics, marks
     yield "recognised", recognised, acoustics, marks_by_time(recognised, marked, marks)
     if number % 2 or reading.words is None:
-        swapped = analyse_acoustics(acoustics, transcript=swap_words(marked, np.random.default_rng(number)))
-        if swapped.has_text:
-            yield "swapped", swapped, acoustics, marks_after_swaps(swapped, marked, marks)
+        swapped = align_on_trust(acoustics, swap_words(marked, np.random.default_rng(number)))
+        yield "swapped", swapped, acoustics, marks_after_swaps(swapped, marked, marks)
     if number % 4 == 0:
         acoustics = reading.acoustics(cache, degraded=True)
-        degraded = analyse_acoustics(acoustics, transcript=text if number % 8 else None)
+        degraded = align_on_trust(acoustics, text if number % 8 else None)
         yield "degraded", degraded, acoustics, marks_by_time(degraded, marked, marks)

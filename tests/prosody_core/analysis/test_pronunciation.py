@@ -4,7 +4,7 @@ from importlib.resources import files
 import numpy as np
 import pytest
 
-from prosody_core.analysis.acoustics import measure_acoustics
+from prosody_core.analysis.answer import measure_answer
 from prosody_core.analysis.assembly import analyse_acoustics
 from prosody_core.analysis.pronunciation.assessment import assess_pronunciation
 from prosody_core.analysis.pronunciation.inputs import describe_phones
@@ -14,11 +14,12 @@ from prosody_core.analysis.types import UNCLEAR, Analysis
 from prosody_core.audio.recording import Recording
 from prosody_core.text.dictionary import look_up
 from prosody_core.training.channels import add_noise, telephone
+from prosody_core.training.pronunciation.material import align_on_trust
 
 
 @pytest.fixture(scope="module")
 def acoustics(sample_sound):
-    return measure_acoustics(Recording(sample_sound))
+    return measure_answer(Recording(sample_sound))
 
 
 @pytest.fixture(scope="module")
@@ -42,9 +43,21 @@ def test_a_native_is_accurate_with_and_without_the_text(analysis, sample_measure
         assert not any(phone.sounds_like for phone in each.phones)
 
 
+def test_sending_a_text_never_raises_an_accuracy(acoustics):
+    alone = analyse_acoustics(acoustics)
+    for text in (alone.transcript, alone.transcript[:120], alone.transcript.replace("library", "station")):
+        assert analyse_acoustics(acoustics, transcript=text).phones == alone.phones
+
+
+def test_only_the_words_of_the_text_are_known_to_be_meant(acoustics, sample_text):
+    assert not any(word.in_text for word in analyse_acoustics(acoustics).words)
+    words = analyse_acoustics(acoustics, transcript=sample_text.replace("library", "station")).words
+    assert [word.text for word in words if not word.in_text] == ["library"]
+
+
 def test_noise_and_the_telephone_cost_a_native_little(sample_sound):
     line = telephone(add_noise(sample_sound[:130_000], np.random.default_rng(0), snr_db=15), low_hz=300)
-    assert accuracies(analyse_acoustics(measure_acoustics(Recording(line))).words).mean() > 9
+    assert accuracies(analyse_acoustics(measure_answer(Recording(line))).words).mean() > 9
 
 
 @pytest.mark.parametrize(
@@ -57,7 +70,7 @@ def test_noise_and_the_telephone_cost_a_native_little(sample_sound):
     ],
 )
 def test_a_wrong_sound_lowers_itself_and_its_word_only(acoustics, analysis, sample_text, said, written, wrong, heard):
-    swapped = analyse_acoustics(acoustics, transcript=sample_text.replace(said, written))
+    swapped = assess_pronunciation(align_on_trust(acoustics, sample_text.replace(said, written)), acoustics)
     index = [word.text for word in swapped.words].index(written)
     worst, *others = sorted((phone for phone in swapped.phones if phone.word == index), key=lambda each: each.accuracy)
     assert worst.symbol.rstrip("012") == wrong and worst.accuracy < 5 < 7 < others[0].accuracy

@@ -4,7 +4,6 @@ import pytest
 
 from prosody_core.analysis.types import Ignored, Miscue, Pause
 from tests.factories import make_measurement, make_response, wav_bytes
-from tests.scripted import with_text
 
 
 @pytest.fixture
@@ -15,8 +14,8 @@ def marked_answer(platform):
         plain = make_measurement()
         well, yes = plain.analysis.words
         analysis = replace(
-            with_text(plain.analysis),
-            words=(replace(well, accuracy=1.0), replace(yes, accuracy=3.0)),
+            plain.analysis,
+            words=(replace(well, accuracy=1.0, in_text=True), replace(yes, accuracy=3.0, in_text=True)),
             pauses=(Pause(0.5, 1.2, within_phrase=True),),
             miscues=(Miscue(1.6, 1.6, "omission", "<please>", None),),
             ignored=(Ignored(1.7, 2.0, "other_voice"),),
