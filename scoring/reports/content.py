@@ -1,22 +1,23 @@
 """What a report says. It holds only what may be shown, so no template can let out a rating, a note or metadata."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from statistics import fmean
 from typing import Any
 
-from prosody_core.result import describe_measurement
+from prosody_core.features.feedback.advice import Advice, advise, summarise_together
+from prosody_core.model.scores import standings_of
 from scoring.models import Platform, Response, Sitting
 from scoring.models.levels import Level, Levels
 from scoring.records.sitting_assembly import SittingStatus, assemble_one, item_of, read_attempts
 from scoring.records.sitting_rules import AT_THE_FLOOR, Item, ItemState
 from scoring.reports.transcript import KINDS, Piece, pieces_of
-from scoring.reports.wording import RECORDING_NOTES, SKILLS, is_high
+from scoring.reports.wording import RECORDING_NOTES, SKILLS
 
 MOST_TRANSCRIPTS = 60
-MOST_STRENGTHS, MOST_TO_PRACTISE = 2, 3
+NEARLY_COMPLETE = 0.9
+"""A reader who misses a word or two does not need to be told to finish the task."""
 
 _NO_SCORE = {
     ItemState.UNANSWERED: "No answer was given.",
@@ -66,9 +67,7 @@ class Answer:
     weight: float
     notes: list[str]
     pieces: list[Piece] = field(default_factory=list)
-    remarks: list[dict[str, Any]] = field(default_factory=list)
-    strength: str | None = None
-    practise: Sequence[str] = ()
+    advice: Advice | None = None
     audio_name: str = ""
     seconds: float = 0
 
@@ -88,8 +87,8 @@ class Report:
     notice: str | None
     headline: Headline | None
     answers: list[Answer]
-    strengths: list[str]
-    practise: list[str]
+    strength: str | None
+    practise: Sequence[str]
 
     @property
     def is_weighted(self) -> bool:
@@ -108,12 +107,12 @@ def _on_response(platform: Platform, response: Response) -> Report:
     if mark := items[0].mark:
         # The cuts are those that it was scored under, so that its level is the one that the platform was given.
         levels = platform.levels_of(mark.scale).with_cuts_of(mark.scale)
-        skills = _skills(mark.scores, items, levels)
+        skills = _skills(mark.scores, items)
         headline = Headline(mark.scores["delivery"] or 0, mark.interval, levels, skills, 1, mark.overridden)
     answers = [_answer(items[0], "Your answer", _analysed(items).get(response.pk), None)]
     occasion = " \N{MIDDLE DOT} ".join(filter(None, (response.sitting_name, response.item)))
     heading = (platform.name, response.test_taker.external_id, occasion, response.created_at)
-    return Report(*heading, False, None, headline, answers, *_advice(answers, items))
+    return Report(*heading, False, None, headline, answers, *_summary(answers, items))
 
 
 def _on_sitting(platform: Platform, record: Sitting) -> Report:
@@ -122,7 +121,7 @@ def _on_sitting(platform: Platform, record: Sitting) -> Report:
     items, headline = [row.item for row in rows], None
     if figures := sitting.figures:
         reviewed = any(item.mark and item.mark.overridden for item in items)
-        skills = _skills(figures.scores, items, figures.levels)
+        skills = _skills(figures.scores, items)
         headline = Headline(figures.credit, figures.interval, figures.levels, skills, figures.completeness, reviewed)
     analysed = _analysed(items[:MOST_TRANSCRIPTS])
     answers = [
@@ -130,7 +129,7 @@ def _on_sitting(platform: Platform, record: Sitting) -> Report:
         for number, row in enumerate(rows, 1)
     ]
     heading = (platform.name, sitting.record.test_taker.external_id, record.name, sitting.last_upload_at)
-    return Report(*heading, True, _NOT_FINAL.get(sitting.status), headline, answers, *_advice(answers, items))
+    return Report(*heading, True, _NOT_FINAL.get(sitting.status), headline, answers, *_summary(answers, items))
 
 
 def _analysed(items: Iterable[Item]) -> dict[Any, Response]:
@@ -139,18 +138,19 @@ def _analysed(items: Iterable[Item]) -> dict[Any, Response]:
     return rows.in_bulk([item.response for item in items if item.mark and item.response])
 
 
-def _as_spoken(name: str, items: Iterable[Item]) -> float | None:
-    """A subscore's mean over the answers that were given, with nothing taken off for what is missing."""
-    values = [value for item in items if item.mark and (value := item.mark.scores.get(name)) is not None]
-    return fmean(values) if values else None
+def _standings(items: Iterable[Item]) -> dict[str, float]:
+    """Each subscore as a share of its scale, over the answers that were given, with nothing taken off for the rest."""
+    marks = [item.mark for item in items if item.mark]
+    each = [standings_of(mark.scores, mark.scale.low, mark.scale.high) for mark in marks]
+    return {name: fmean(shares) for name in SKILLS if (shares := [one[name] for one in each if name in one])}
 
 
-def _skills(scores: dict[str, float | None], items: Sequence[Item], levels: Levels) -> list[SkillScore]:
+def _skills(scores: dict[str, float | None], items: Sequence[Item]) -> list[SkillScore]:
     # A skipped item lowers the figure, but it does not make it true that the speaker hesitates.
     return [
-        SkillScore(name.capitalize(), skill.meaning, value, skill.descriptor(spoken, levels.scale))
-        for name, skill in SKILLS.items()
-        if (value := scores.get(name)) is not None and (spoken := _as_spoken(name, items)) is not None
+        SkillScore(name.capitalize(), SKILLS[name].meaning, value, SKILLS[name].descriptor(standing))
+        for name, standing in _standings(items).items()
+        if (value := scores.get(name)) is not None
     ]
 
 
@@ -159,14 +159,12 @@ def _answer(item: Item, title: str, response: Response | None, credit: float | N
     measurement = response.load_measurement() if response else None
     if not (response and measurement and measurement.analysis) or measurement.refusal:
         return answer
-    advice = describe_measurement(measurement, response.current_score.standings if response.current_score else None)
     return replace(
         answer,
         pieces=pieces_of(measurement.analysis),
-        remarks=advice["feedback"],
+        advice=advise(measurement.analysis, _standings([item])),
         audio_name=response.audio_name,
         seconds=measurement.analysis.duration,
-        **advice["summary"],
     )
 
 
@@ -184,22 +182,8 @@ def _notes(item: Item) -> list[str]:
     return notes
 
 
-def _advice(answers: Sequence[Answer], items: Sequence[Item]) -> tuple[list[str], list[str]]:
-    """Strengths, and what to practise: what is said of the most answers comes first."""
-    strengths = _commonest(answer.strength for answer in answers if answer.strength)
-    practise = _commonest(point for answer in answers for point in answer.practise)
-    scales = [item.mark.scale for item in items if item.mark]
-    spoken = {name: value for name in SKILLS if (value := _as_spoken(name, items)) is not None}
-    if spoken and len({(scale.low, scale.high) for scale in scales}) == 1:
-        weakest, strongest = min(spoken, key=spoken.__getitem__), max(spoken, key=spoken.__getitem__)
-        if not strengths and is_high(spoken[strongest], scales[0]):
-            strengths.append(SKILLS[strongest].high)
-        if not practise and not is_high(spoken[weakest], scales[0]):
-            practise.append(SKILLS[weakest].exercise)
-    if any(item.state in AT_THE_FLOOR or (item.mark and item.mark.completeness < 1) for item in items):
-        practise.insert(0, "Answer every task in full. Anything that you leave out lowers your result.")
-    return strengths[:MOST_STRENGTHS], practise[:MOST_TO_PRACTISE]
-
-
-def _commonest(sentences: Iterable[str]) -> list[str]:
-    return [sentence for sentence, _ in Counter(sentences).most_common()]
+def _summary(answers: Sequence[Answer], items: Sequence[Item]) -> tuple[str | None, Sequence[str]]:
+    strength, practise = summarise_together([each.advice for each in answers if each.advice], _standings(items))
+    if any(item.state in AT_THE_FLOOR or (item.mark and item.mark.completeness < NEARLY_COMPLETE) for item in items):
+        practise = ("Answer every task in full. Anything that you leave out lowers your result.", *practise)
+    return strength, practise

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from prosody_core.analysis.types import LONG_PAUSE_SECONDS, UNCLEAR, Analysis, Word
+from prosody_core.analysis.types import LONG_PAUSE_SECONDS, SENTENCE_ENDS, UNCLEAR, Analysis, Word
 from prosody_core.features.feedback.pronunciation import is_surely_wrong
 from scoring.reports.wording import NOT_COUNTED
 
@@ -13,7 +13,6 @@ LONG_BETWEEN_PHRASES_SECONDS = 1.5
 """A shorter pause where a phrase ends is ordinary speech, and is not marked."""
 CONTEXT_SECONDS = 0.8
 """Played on each side of a pause or a missing word, which alone would be silence."""
-_SENTENCE_ENDS = frozenset(".?!")
 
 KINDS = {
     "sound": "hard to recognise",
@@ -52,16 +51,14 @@ def _words(analysis: Analysis) -> Iterator[Piece]:
     misread = sorted(said, key=lambda miscue: miscue.end)
     starts_sentence, names = True, _names_in(analysis.transcript)
     for word in analysis.words:
-        piece, middle = (
-            _word(word, capital=starts_sentence or word.text in names),
-            (word.start + word.end) / 2,
-        )
+        piece = _word(word, capital=starts_sentence or word.text in names)
+        middle = (word.start + word.end) / 2
         index = bisect_left(misread, middle, key=lambda miscue: miscue.end)
         if index < len(misread) and (miscue := misread[index]).start <= middle:
             note = f"the text has “{miscue.expected}”" if miscue.expected else "not in the text"
             piece = replace(piece, kind="misread", note=note)
         yield piece
-        starts_sentence = word.punctuation in _SENTENCE_ENDS
+        starts_sentence = word.punctuation in SENTENCE_ENDS
 
 
 def _names_in(transcript: str) -> set[str]:

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-from prosody_core.model.scores import Scale
-
 _MIDDLE_FROM, _HIGH_FROM = 0.55, 0.8
 """Shares of the scale. On the default one, raters give 5 or 6 to unsteady speech and 7 or 8 to nearly smooth speech."""
 
@@ -14,18 +12,10 @@ class Skill:
     low: str
     middle: str
     high: str
-    exercise: str
 
-    def descriptor(self, value: float, scale: Scale) -> str:
-        return self.high if is_high(value, scale) else self.middle if _share(value, scale) >= _MIDDLE_FROM else self.low
-
-
-def is_high(value: float, scale: Scale) -> bool:
-    return _share(value, scale) >= _HIGH_FROM
-
-
-def _share(value: float, scale: Scale) -> float:
-    return (value - scale.low) / (scale.high - scale.low)
+    def descriptor(self, standing: float) -> str:
+        """`standing` is the subscore as a share of its scale."""
+        return self.high if standing >= _HIGH_FROM else self.middle if standing >= _MIDDLE_FROM else self.low
 
 
 SKILLS = {
@@ -34,28 +24,24 @@ SKILLS = {
         low="Your speech is often broken up or slow.",
         middle="You keep going, with some hesitation.",
         high="You speak smoothly and at a good pace.",
-        exercise="Give the same answer three times, and try to pause only where a phrase ends.",
     ),
     "intonation": Skill(
         "How your voice rises and falls",
         low="Your voice does not yet show which words matter.",
         middle="Your voice often moves on the words that matter.",
         high="Your voice rises and falls naturally.",
-        exercise="Choose the key word of each sentence, and let your voice move on it.",
     ),
     "rhythm": Skill(
         "Long and short syllables",
         low="Stressed and weak syllables are hard to tell apart.",
         middle="Your stressed syllables often stand out.",
         high="You lengthen and shorten syllables naturally.",
-        exercise="Tap the beat as you speak: make stressed syllables long, and the small words short.",
     ),
     "pronunciation": Skill(
         "How clear your sounds are",
         low="Many words are hard to recognise.",
         middle="Most of your words are clear.",
         high="Your words are clear and easy to recognise.",
-        exercise="Listen to a few hard words in a dictionary, then record yourself saying them.",
     ),
 }
 

@@ -1,5 +1,6 @@
 """Which remarks are given, and the summary of them."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
@@ -32,11 +33,16 @@ _EXERCISES = {
 
 @dataclass(frozen=True)
 class Advice:
-    remarks: tuple[Feedback, ...]
-    """In time order."""
+    faults: tuple[Feedback, ...]
+    praise: tuple[Feedback, ...]
     strength: str | None
     practise: tuple[str, ...]
     """The most needed first."""
+
+    @property
+    def remarks(self) -> tuple[Feedback, ...]:
+        """In time order."""
+        return tuple(sorted(self.faults + self.praise, key=lambda remark: remark.start))
 
 
 def advise(analysis: Analysis, standings: Mapping[str, float] | None = None) -> Advice:
@@ -57,8 +63,14 @@ def advise(analysis: Analysis, standings: Mapping[str, float] | None = None) -> 
         if not any(fault.start < good.end and good.start < fault.end for fault in faults)
     )
     praise = list(islice(unspoilt, 1))
-    remarks = tuple(sorted(faults + praise, key=lambda remark: remark.start))
-    return Advice(remarks, *_summarise(faults, praise, standings))
+    return Advice(tuple(faults), tuple(praise), *_summarise(faults, praise, standings))
+
+
+def summarise_together(answers: Sequence[Advice], standings: Mapping[str, float]) -> tuple[str | None, tuple[str, ...]]:
+    """One strength and what to practise, for several answers. A fault that more of them have comes first."""
+    spread = Counter(code for advice in answers for code in {fault.code for fault in advice.faults})
+    faults = sorted((fault for advice in answers for fault in advice.faults), key=lambda fault: -spread[fault.code])
+    return _summarise(faults, [good for advice in answers for good in advice.praise], standings)
 
 
 def _in_turn(sources: Iterable[Iterator[Feedback]]) -> Iterator[Feedback]:

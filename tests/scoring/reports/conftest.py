@@ -15,9 +15,12 @@ def marked_answer(platform):
         well, yes = plain.analysis.words
         analysis = replace(
             plain.analysis,
-            words=(replace(well, accuracy=1.0, in_text=True), replace(yes, accuracy=3.0, in_text=True)),
+            words=(replace(well, accuracy=1.0, in_text=True), yes),
             pauses=(Pause(0.5, 1.2, within_phrase=True),),
-            miscues=(Miscue(1.6, 1.6, "omission", "<please>", None),),
+            miscues=(
+                Miscue(1.2, 1.6, "substitution", "no", "yes"),
+                Miscue(1.6, 1.6, "omission", "<please>", None),
+            ),
             ignored=(Ignored(1.7, 2.0, "other_voice"),),
         )
         fields = {"audio": wav_bytes(seconds=2), "sitting": "june", "item": "q1"} | fields

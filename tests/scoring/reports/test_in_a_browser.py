@@ -83,7 +83,7 @@ def test_by_keyboard(open_page, live_server, marked_answer):
     press("Escape")
     assert page.locator(".playing").count() == 0
     assert press("Tab") == "Well (hard to recognise)"
-    assert press("ArrowRight", "ArrowDown", "Space") == "yes (hard to recognise)"
+    assert press("ArrowRight", "ArrowDown", "Space") == "yes (the text has “no”)"
     assert heard(page, 2)[:2] == pytest.approx([1.2, 0.4], abs=0.1)
     assert press("End") == "another voice (not counted)"
     assert press("Home", "Shift+Tab").startswith("Listen")
@@ -98,4 +98,5 @@ def test_in_print(open_page, live_server, marked_answer):
         style => [style.textDecorationLine, style.textDecorationStyle, style.borderStyle].join())"""
     marks = page.locator(".transcript > [title]").evaluate_all(without_colour)
     assert len(set(marks)) == len(marks) == page.locator(".key > :visible").count() == 5
+    assert page.locator(".misread .unseen").bounding_box()["width"] > 50
     assert 1 <= page.pdf(format="A4").count(b"/Type /Page\n") <= 2

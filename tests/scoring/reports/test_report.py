@@ -14,6 +14,7 @@ from prosody_core.pipeline import score
 from scoring.models import Sitting
 from scoring.records.history import override
 from scoring.records.sittings import finalise
+from scoring.reports.content import report_on
 from tests.factories import make_failure, make_rating, make_response, make_scores, queue_response
 
 
@@ -87,6 +88,16 @@ def test_a_sittings_report_says_what_became_of_each_item(api, platform, marked_a
     ):
         assert words in text
     assert not re.search("not final|not complete|trial", text)
+
+
+def test_a_sitting_has_one_summary_that_does_not_contradict_itself(api, marked_answer):
+    marked_answer(item="q1", verdict=make_scores(9.5, fluency=9.9, rhythm=4.0))
+    response = marked_answer(item="q2", verdict=make_scores(9.5, fluency=2.0, rhythm=9.9))
+    report = report_on(response.platform, response.sitting)
+    assert "rises and falls" in report.strength
+    assert len(report.practise) == 2
+    alone, summary = report_on(response.platform, response), api.get(f"/api/v1/responses/{response}/").json()["summary"]
+    assert (alone.strength, list(alone.practise)) == (summary["strength"], summary["practise"])
 
 
 def test_a_report_is_still_given_with_no_score_or_no_sound(api, platform, marked_answer):
