@@ -1,4 +1,4 @@
-"""Reproduces the figures in docs/speaker-states.md.
+"""Reproduces the figures for speaker states in benchmarks/README.md.
 
 python benchmarks/speaker_states.py CORPORA [bestiary emodb ravdess spanish_questions] [--jobs N]
 

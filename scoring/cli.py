@@ -9,7 +9,7 @@ from scoring.runtime.system import why_it_cannot_run
 USAGE = """\
 usage: prosodist COMMAND [--help] ...
 
-Scores the delivery of spoken English: fluency, intonation and rhythm.
+Scores the delivery of spoken English: fluency, intonation, rhythm and pronunciation.
 
 With no server or set-up:
   score            score files or folders
@@ -32,7 +32,7 @@ Managing it:
   keys             list, add, rotate or revoke a platform's API keys
   classifiers      list, install or remove a platform's speaker-state classifiers
   createsuperuser  add a console administrator
-  import_ratings   import ratings from a CSV file
+  import_ratings   import ratings from a CSV or .xlsx file
   models           list, add, compare, activate or roll back a platform's models
   train            fit a model to ratings
   evaluate         report a model's agreement with raters

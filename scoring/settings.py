@@ -1,4 +1,4 @@
-"""Every setting. docs/settings.md describes the PROSODIST_* variables read here."""
+"""Every setting. docs/deployment.md describes the PROSODIST_* variables read here."""
 
 import logging
 import os
@@ -154,7 +154,7 @@ REST_FRAMEWORK = {
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "Prosodist",
-    "DESCRIPTION": "Scores the delivery of spoken English: fluency, intonation and rhythm.",
+    "DESCRIPTION": "Scores the delivery of spoken English: fluency, intonation, rhythm and pronunciation.",
     "VERSION": "1",
     "OAS_VERSION": "3.1.0",
     "SCHEMA_PATH_PREFIX": "/api/v1",

@@ -8,7 +8,7 @@ from rest_framework import serializers
 from api.serializers.fields import Groups, JsonObject, Moment, Name, Strict
 from prosody_core.errors import InputError
 from prosody_core.states import ANALYSES
-from prosody_core.task import FREE_TASK, LONGEST_TEXT, Task
+from prosody_core.task import FREE_TASK, LONGEST_SECONDS, LONGEST_TEXT, Task
 from scoring.models import Event, Status, WebhookDelivery
 from scoring.records.classifiers import usable_classifiers
 from scoring.records.paging import PAGE_SIZE
@@ -17,7 +17,7 @@ from scoring.webhooks.destinations import validate_url
 
 class Upload(Strict):
     audio = serializers.FileField(allow_empty_file=True, help_text="Audio or video, up to 100 MB and 15 minutes.")
-    test_taker = Name(help_text="Your own id for the speaker.")
+    test_taker = Name(help_text="Your own id for the speaker, in any script, matched exactly. Not `.` or `..`.")
     item = Name(default="", allow_blank=True, help_text="Your own id for the question.")
     sitting = Name(default="", allow_blank=True, help_text="Responses with the same sitting are combined.")
     transcript = serializers.CharField(
@@ -25,7 +25,7 @@ class Upload(Strict):
         default="",
         allow_blank=True,
         max_length=30_000,
-        help_text="What was said, if you know. It is aligned instead of being recognised.",
+        help_text="What was said, if you know. Those of its words that the sound bears out are used.",
     )
     prompt = serializers.CharField(
         required=False,
@@ -36,14 +36,18 @@ class Upload(Strict):
     passage = serializers.CharField(
         required=False, allow_blank=True, max_length=LONGEST_TEXT, help_text="What was to be read or repeated."
     )
-    expected_seconds = serializers.FloatField(required=False, allow_null=True, help_text="How long a full answer is.")
+    expected_seconds = serializers.FloatField(
+        required=False, allow_null=True, help_text=f"How long a full answer is, up to {LONGEST_SECONDS} s."
+    )
     answer_starts_at = serializers.FloatField(
-        required=False, allow_null=True, help_text="Seconds before which nothing counts."
+        required=False, allow_null=True, help_text=f"Seconds before which nothing counts, up to {LONGEST_SECONDS}."
     )
     groups = Groups(
-        default=dict, help_text="A JSON object of plain values, for fairness reports and never for scoring."
+        default=dict, help_text="A JSON object of up to 20 plain values, for fairness reports and never for scoring."
     )
-    metadata = JsonObject(default=dict, help_text="Any JSON object up to 8 KB, which is returned with the result.")
+    metadata = JsonObject(
+        default=dict, help_text="Any JSON object up to 8 KB and 8 levels deep, returned with the result."
+    )
     analyses = serializers.ListField(
         child=Name(allow_blank=True),
         default=list,

@@ -1,1 +1,1 @@
-"""Every speed target, measured in one run. docs/performance.md describes the method."""
+"""Every speed target, measured in one run. benchmarks/README.md describes the method."""

@@ -1,1 +1,1 @@
-"""How well a model agrees with human raters. docs/evidence.md gives the formulas."""
+"""How well a model agrees with human raters. docs/rating.md and `evaluate --help` define the statistics."""

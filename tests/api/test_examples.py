@@ -17,6 +17,7 @@ from tests.factories import make_response
 from tests.stack import Stack, eventually, free_port
 
 DOCS = Path(__file__).parents[2] / "docs"
+EXAMPLES = DOCS / "examples"
 
 
 def blocks(page, language):
@@ -35,19 +36,19 @@ def service(tmp_path_factory, sample_path):
 
 def test_curl(service, program):
     program("curl")
-    output = subprocess.check_output(["sh", "-e", "-c", *blocks("examples.md", "sh")], **service.options)
+    output = subprocess.check_output(["sh", "-e", "-c", *blocks("integration.md", "sh")], **service.options)
     result, test_taker = map(json.loads, output.splitlines())
     assert result["status"] == "scored"
     assert test_taker["scores"] == result["scores"]
 
 
 def test_python(service):
-    output = subprocess.check_output([sys.executable, "-c", blocks("examples.md", "python")[0]], **service.options)
+    output = subprocess.check_output([sys.executable, EXAMPLES / "upload.py"], **service.options)
     assert 0 <= ast.literal_eval(output.decode())["delivery"] <= 10
 
 
 def test_the_browser_records_and_never_sees_the_key(service, browser):
-    (service.folder / "record.html").write_text(*blocks("examples.md", "html"))
+    shutil.copy(EXAMPLES / "record.html", service.folder)
     port = free_port()
     options = service.options | {"env": service.options["env"] | {"PORT": str(port)}}
 
@@ -55,7 +56,7 @@ def test_the_browser_records_and_never_sees_the_key(service, browser):
         with suppress(requests.ConnectionError):
             return requests.get(f"http://127.0.0.1:{port}/").ok
 
-    with subprocess.Popen([sys.executable, "-c", blocks("examples.md", "python")[1]], **options) as relay:
+    with subprocess.Popen([sys.executable, EXAMPLES / "relay.py"], **options) as relay:
         try:
             eventually(is_up)
             page, answers = browser.new_page(), []
@@ -84,10 +85,29 @@ def test_an_upload_with_no_length_is_read(service, sample_path):
     assert service.session.get(f"{whole.url}{answer.json()['id']}/audio/").content == sample_path.read_bytes()
 
 
+def test_the_receiving_server(platform, hook, drain):
+    response = make_response(platform, 6.0)
+    drain()
+    ((headers, body),) = hook.messages
+    port = free_port()
+    settings = os.environ | {"SECRET": hook.endpoint.secret, "PORT": str(port)}
+
+    def is_accepted():
+        with suppress(requests.ConnectionError):
+            return requests.post(f"http://127.0.0.1:{port}/", body, headers=headers).status_code == 204
+
+    with subprocess.Popen([sys.executable, EXAMPLES / "receiver.py"], env=settings, stdout=subprocess.PIPE) as server:
+        try:
+            eventually(is_accepted)
+            assert server.stdout.readline().decode().startswith(f"response.scored {response.pk} ")
+        finally:
+            server.kill()
+
+
 def test_the_webhook_receiver(platform, hook, drain):
     response = make_response(platform, 6.0)
     drain()
     example = {}
-    exec(*blocks("webhooks.md", "python"), example)
+    exec(*blocks("integration.md", "python"), example)
     ((headers, body),) = hook.messages
     assert example["receive"](hook.endpoint.secret, body, headers) == (str(response.pk), response.current_score.values)

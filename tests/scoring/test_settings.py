@@ -55,7 +55,7 @@ def test_the_deployment_check_is_clean_behind_a_proxy(tmp_path):
 
 
 def test_the_docs_list_every_setting():
-    page = (Path(__file__).parents[2] / "docs" / "settings.md").read_text()
+    page = (Path(__file__).parents[2] / "docs" / "deployment.md").read_text()
     assert set(re.findall(r"PROSODIST_\w+", page)) == environment.KNOWN
 
 

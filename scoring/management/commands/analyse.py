@@ -14,6 +14,7 @@ from prosody_core.errors import InputError, Notice, UnscorableError
 from prosody_core.states import ANALYSES
 from prosody_core.states.classifier import Classifier, Cues
 from prosody_core.states.describe import analyse_file, baseline_of, table_rows
+from scoring.management import help_texts
 from scoring.management.arguments import positive, quiet_exits
 from scoring.management.base import ModellingCommand, comma_list, progress_bar
 from scoring.management.transcripts import add_transcript_arguments, transcripts_for
@@ -24,6 +25,7 @@ Results = Iterator[dict[str, Any]]
 
 class Command(ModellingCommand):
     help = "Find each utterance's mood, intonation, particles and features, with no server or set-up."
+    epilog = help_texts.ANALYSE
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("paths", nargs="+", type=Path, metavar="FILE", help="recordings, or folders to search")

@@ -8,7 +8,7 @@ from prosody_core.evaluation.evidence import BASES, Evidence, gather_evidence
 from prosody_core.model.model import Model, default_model
 from prosody_core.model.scoring import score_features
 from prosody_core.ratings.rated import RatingScale
-from scoring.management import rated_sources
+from scoring.management import help_texts, rated_sources
 from scoring.management.base import ModellingCommand
 
 if TYPE_CHECKING:
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 class Command(ModellingCommand):
     help = "Report a model's agreement with raters, on a rated folder or on a platform's stored ratings."
+    epilog = help_texts.EVALUATE
 
     def add_arguments(self, parser: CommandParser) -> None:
         rated_sources.add_source_arguments(parser, usual_split="test", usual_scale="the model's")

@@ -8,12 +8,14 @@ from prosody_core.batch import Failure, map_in_workers
 from prosody_core.errors import InputError
 from prosody_core.fitting.detectors import Example, find_annotated, fit_detectors, load_example
 from prosody_core.worker import usable_cores
+from scoring.management import help_texts
 from scoring.management.arguments import positive
 from scoring.management.base import ModellingCommand, check_writable, progress_bar
 
 
 class Command(ModellingCommand):
     help = "Fit stress and tone detectors on recordings with ToBI TextGrids, for `score --detectors`."
+    epilog = help_texts.FIT_DETECTORS
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("folder", type=Path, help="recordings, each with a TextGrid; a subfolder for each speaker")

@@ -6,6 +6,7 @@ from django.core.management import CommandParser
 
 from prosody_core.errors import InputError
 from prosody_core.ratings.rated import RatingScale
+from scoring.management import help_texts
 from scoring.management.arguments import find_platform
 from scoring.management.base import ModellingCommand, add_column_arguments
 from scoring.models import Platform
@@ -16,6 +17,7 @@ from scoring.records.ratings.previews import preview_import
 
 class Command(ModellingCommand):
     help = "Import ratings of a platform's responses from a CSV or .xlsx file. One bad row refuses the whole file."
+    epilog = help_texts.IMPORT_RATINGS
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("platform")

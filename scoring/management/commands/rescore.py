@@ -3,6 +3,7 @@ from typing import Any
 
 from django.core.management import CommandError, CommandParser
 
+from scoring.management import help_texts
 from scoring.management.arguments import find_platform
 from scoring.management.base import ModellingCommand, progress_bar
 from scoring.modelling import leases, runs
@@ -15,6 +16,7 @@ from scoring.runtime.database import ensure_ready
 
 class Command(ModellingCommand):
     help = "Bring stored scores up to date with each platform's active model and with the present analysis."
+    epilog = help_texts.RESCORE
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--platform", help="only this platform (default: each in turn)")

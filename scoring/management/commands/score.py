@@ -13,7 +13,7 @@ from prosody_core.batch import TIME_LIMIT_SECONDS, find_recordings
 from prosody_core.errors import InputError
 from prosody_core.file_scoring import FileJob, score_files
 from prosody_core.task import Task
-from scoring.management import score_table
+from scoring.management import help_texts, score_table
 from scoring.management.arguments import positive, quiet_exits
 from scoring.management.base import ModellingCommand, progress_bar
 from scoring.management.transcripts import add_transcript_arguments, given_text, transcripts_for
@@ -21,6 +21,7 @@ from scoring.management.transcripts import add_transcript_arguments, given_text,
 
 class Command(ModellingCommand):
     help = "Score recordings, with no server or set-up."
+    epilog = help_texts.SCORE
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("paths", nargs="+", type=Path, metavar="FILE", help="recordings, or folders to search")

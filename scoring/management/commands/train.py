@@ -9,12 +9,13 @@ from prosody_core.evaluation.evidence import Evidence
 from prosody_core.fitting.own_model import check_ratings, fit_model
 from prosody_core.model.model import Model
 from prosody_core.ratings.rated import RatingScale
-from scoring.management import rated_sources
+from scoring.management import help_texts, rated_sources
 from scoring.management.base import ModellingCommand
 
 
 class Command(ModellingCommand):
     help = "Fit a model to ratings on any scale, from a rated folder or from a platform's stored responses."
+    epilog = help_texts.TRAIN
 
     def add_arguments(self, parser: CommandParser) -> None:
         rated_sources.add_source_arguments(parser, usual_split="train", usual_scale="what the ratings span")

@@ -12,12 +12,14 @@ from prosody_core.ratings.labels import read_labelled
 from prosody_core.states import FEATURE_SETS, MAX_CONTEXT_TURNS, OPEN_TASKS, consistency, report, training
 from prosody_core.states.classifier import check_name
 from prosody_core.states.examples import gather_examples
+from scoring.management import help_texts
 from scoring.management.arguments import positive
 from scoring.management.base import ModellingCommand, check_writable, comma_list, progress_bar
 
 
 class Command(ModellingCommand):
     help = "Fit a classifier for emotion, certainty, questions or dialogue acts, and test it on held-out speakers."
+    epilog = help_texts.TRAIN_CLASSIFIER
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("table", type=Path, help="a CSV of files or time spans, or a folder holding labels.csv")

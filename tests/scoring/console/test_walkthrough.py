@@ -1,4 +1,4 @@
-"""docs/walkthrough.md, in Chromium, against the real service and a real webhook receiver."""
+"""The steps in docs/rating.md and docs/sittings.md, in Chromium, against the real service and a webhook receiver."""
 
 import io
 import re
