@@ -1,7 +1,7 @@
 """Responses as rows of CSV or JSON Lines: each one's summary, and its metrics."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import msgspec
@@ -12,7 +12,10 @@ from prosody_core.features.metrics import METRICS
 from prosody_core.result import describe_metrics
 from scoring.models import Response
 from scoring.records.describe import Summary, for_summary
-from scoring.records.spreadsheets import as_csv, csv_rows
+from scoring.records.paging import batches
+from scoring.records.spreadsheets import csv_row
+
+BATCH = 1000
 
 _FIRST_COLUMNS = (
     *("id", "test_taker", "sitting", "item", "status", "reason", "model"),
@@ -32,7 +35,7 @@ class _StoredMetrics(msgspec.Struct):
     metrics: dict[str, float | None]
 
 
-def for_export(rows: QuerySet[Response]) -> QuerySet[Response]:
+def _for_export(rows: QuerySet[Response]) -> QuerySet[Response]:
     # A related record would point back at its response, and collecting those cycles is slow.
     return for_summary(rows).annotate(features_data=F("stored_features__data"))
 
@@ -43,28 +46,26 @@ def _record(response: Response) -> dict[str, Any]:
     return record
 
 
-def json_lines(batches: Iterable[list[Response]]) -> Iterator[bytes]:
-    for batch in batches:
-        yield b"".join(_json_line(_record(response)) for response in batch)
+def json_lines(rows: QuerySet[Response], order: Sequence[str]) -> Iterator[bytes]:
+    return map(b"".join, batches(_for_export(rows), order, BATCH, _json_line))
 
 
-def _json_line(record: dict[str, Any]) -> bytes:
+def _json_line(response: Response) -> bytes:
     # The faster encoder does not escape U+2028 and its like, at which some readers would end the line.
-    line = _json.encode(record)
+    line = _json.encode(record := _record(response))
     return (line if line.isascii() else json.dumps(record).encode()) + b"\n"
 
 
-def csv_lines(batches: Iterable[list[Response]]) -> Iterator[str]:
-    yield "\ufeff" + as_csv([(*_FIRST_COLUMNS, *_NUMBER_COLUMNS)])  # Without the mark, Excel does not read UTF-8.
-    for batch in batches:
-        rows = [_flatten(_record(response)) for response in batch]
-        starts = csv_rows(map(row.get, _FIRST_COLUMNS) for row in rows)
-        yield "".join(f"{start[:-2]},{_numbers(row)}\r\n" for start, row in zip(starts, rows, strict=True))
+def csv_lines(rows: QuerySet[Response], order: Sequence[str]) -> Iterator[str]:
+    yield "\ufeff" + csv_row((*_FIRST_COLUMNS, *_NUMBER_COLUMNS))  # Without the mark, Excel does not read UTF-8.
+    yield from map("".join, batches(_for_export(rows), order, BATCH, _csv_line))
 
 
-def _numbers(row: dict[str, Any]) -> str:
-    """Numbers need no quoting, and the JSON encoder writes them several times as fast as the `csv` module does."""
-    return _json.encode(list(map(row.get, _NUMBER_COLUMNS))).decode()[1:-1].replace("null", "")
+def _csv_line(response: Response) -> str:
+    row = _flatten(_record(response))
+    # Numbers need no quoting, and the JSON encoder writes them several times as fast as the `csv` module does.
+    numbers = _json.encode(list(map(row.get, _NUMBER_COLUMNS))).decode()[1:-1].replace("null", "")
+    return csv_row(map(row.get, _FIRST_COLUMNS), ending=f",{numbers}\r\n")
 
 
 def _flatten(record: dict[str, Any]) -> dict[str, Any]:

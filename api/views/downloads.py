@@ -1,6 +1,6 @@
 """Audio, TextGrids and exports."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 from uuid import UUID
 
@@ -14,12 +14,8 @@ from api.problems import Problem
 from api.schema import problems
 from api.serializers import inputs
 from api.views.base import PlatformView
-from scoring.models import Response
-from scoring.records import paging
 from scoring.records.downloads import attachment_header, audio_attachment, textgrid_attachment
 from scoring.records.search import find_responses, order_for
-
-EXPORT_BATCH = 500
 
 
 class Audio(PlatformView):
@@ -49,11 +45,10 @@ class TextGrid(PlatformView):
 
 
 class Export(PlatformView):
-    def stream(self, lines: Callable[[Iterable[list[Response]]], Iterator[Any]], name: str, media_type: str) -> Any:
+    def stream(self, lines: Callable[..., Iterator[Any]], name: str, media_type: str) -> Any:
         filters = self.query(inputs.ResponseFilter)
-        rows = exports.for_export(find_responses(self.platform, **filters))
-        batches = paging.batches(rows, order_for(filters), EXPORT_BATCH)
-        return StreamingHttpResponse(lines(batches), media_type, headers=attachment_header(name))
+        content = lines(find_responses(self.platform, **filters), order_for(filters))
+        return StreamingHttpResponse(content, media_type, headers=attachment_header(name))
 
 
 class CsvExport(Export):

@@ -3,9 +3,9 @@
 A cursor is the last row's place in the order, so a page costs the same at any depth, and nothing is counted.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from django.core.exceptions import BadRequest, ValidationError
 from django.db.models import Model, Q, QuerySet
@@ -38,17 +38,30 @@ def page(rows: QuerySet[M], cursor: str | None, size: int = PAGE_SIZE, order: Se
     found = list(rows.order_by(*order)[: size + 1])
     if len(found) <= size:
         return Page(found, None)
-    place = ",".join(str(getattr(found[size - 1], field.lstrip("-"))) for field in order)
-    return Page(found[:size], urlsafe_base64_encode(place.encode()))
+    return Page(found[:size], urlsafe_base64_encode(",".join(_place(found[size - 1], order)).encode()))
 
 
-def batches(rows: QuerySet[M], order: Sequence[str], size: int) -> Iterator[list[M]]:
-    """Every row, with no transaction or database cursor left open while a slow client reads."""
-    batch = page(rows, None, size, order)
-    yield batch.rows
-    while batch.next_cursor:
-        batch = page(rows, batch.next_cursor, size, order)
-        yield batch.rows
+def batches(
+    rows: QuerySet[M], order: Sequence[str], size: int, convert: Callable[[M], Any] = lambda row: row
+) -> Iterator[list[Any]]:
+    """Every row, with no transaction or database cursor left open while a slow client reads.
+
+    Each row is converted as it is read. Keeping a whole batch of records alive makes the garbage collector slow.
+    """
+    remaining = rows = rows.order_by(*order)
+    while True:
+        batch = []
+        for row in remaining[:size].iterator(size):
+            batch.append(convert(row))
+        if batch:
+            yield batch
+        if len(batch) < size:
+            return
+        remaining = _after(rows, order, _place(row, order))
+
+
+def _place(row: Model, order: Sequence[str]) -> list[str]:
+    return [str(getattr(row, field.lstrip("-"))) for field in order]
 
 
 def _after(rows: QuerySet[M], order: Sequence[str], place: list[str]) -> QuerySet[M]:

@@ -11,14 +11,12 @@ _FORMULA = re.compile('(^|;)(?=\\s*"*[-=+@\uff1d\uff0b\uff0d\uff20])')
 
 
 def as_csv(rows: Iterable[Iterable[Any]]) -> str:
-    return "".join(csv_rows(rows))
+    return "".join(map(csv_row, rows))
 
 
-def csv_rows(rows: Iterable[Iterable[Any]]) -> list[str]:
-    """Each row as CSV, with its line ending."""
-    lines: list[str] = []
-    csv.writer(SimpleNamespace(write=lines.append)).writerows(map(_cell, row) for row in rows)
-    return lines
+def csv_row(cells: Iterable[Any], ending: str = "\r\n") -> str:
+    line = csv.writer(SimpleNamespace(write=str)).writerow(map(_cell, cells))  # It returns what `write` returns.
+    return line.removesuffix("\r\n") + ending
 
 
 def _cell(value: Any) -> Any:
