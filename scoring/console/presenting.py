@@ -9,12 +9,15 @@ import numpy as np
 
 from prosody_core.analysis.types import Analysis
 from prosody_core.features.metrics import METRICS
+from prosody_core.features.tune import trace_tune
 from prosody_core.model.scores import GENERAL_TERM, SUBSCORES
 from prosody_core.result import label_term
 from scoring.models import Score
 
 TERMS_SHOWN = 5
 PITCH_STRIDE = 2
+LONGEST_JOIN_SECONDS = 0.4
+"""The expected tune is not drawn across a longer gap between two vowels."""
 
 LEFT_OUT = {
     "other_voice": "Another voice",
@@ -85,10 +88,34 @@ def timeline(analysis: Analysis, described: dict[str, Any]) -> dict[str, Any]:
         "has_passage": described["miscues"] is not None,
         "miscues": [miscue | _word_miscue(miscue) for miscue in _join_omissions(described["miscues"] or [])],
         "ignored": [stretch | _word_ignored(stretch) for stretch in described["ignored"]],
-        "tune": [],
+        "tune": expected_tune(analysis),
         "syllables": syllables,
         "pitch": {"step": analysis.pitch.step * PITCH_STRIDE, "hertz": hertz.tolist()},
     }
+
+
+def expected_tune(analysis: Analysis) -> list[list[tuple[float, int]]]:
+    """Lines of (seconds, hertz) through the vowels, as a native would be likely to say them in this voice.
+
+    A phrase's ending has no line, because its direction is the speaker's choice.
+    """
+    vowels = trace_tune(analysis) if analysis.syllables else []
+    voiced = [(vowel.said, analysis.pitch.between(vowel.start, vowel.end)) for vowel in vowels]
+    # The library counts semitones from the speaker's median, which each voiced vowel gives an estimate of.
+    medians = [np.nanmedian(hz) / 2 ** (said / 12) for said, hz in voiced if said is not None and (hz > 0).any()]
+    if not medians:
+        return []
+    median, last_end = np.median(medians), -np.inf
+    lines: list[list[tuple[float, int]]] = []
+    for vowel in vowels:
+        if vowel.expected is None or vowel.is_ending:
+            last_end = -np.inf
+            continue
+        if vowel.start - last_end > LONGEST_JOIN_SECONDS:
+            lines.append([])
+        lines[-1].append((round((vowel.start + vowel.end) / 2, 2), round(median * 2 ** (vowel.expected / 12))))
+        last_end = vowel.end
+    return lines
 
 
 def _join_omissions(miscues: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:

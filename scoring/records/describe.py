@@ -102,7 +102,7 @@ def whole_if_possible(level: float) -> float:
 class Timestamp(DateTimeField):
     """Always in UTC and with microseconds, so that timestamps sort as text."""
 
-    to_representation = staticmethod(timestamp)
+    to_representation = staticmethod(timestamp)  # type: ignore[assignment]
 
 
 class Level(FloatField):

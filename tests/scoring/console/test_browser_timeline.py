@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from prosody_core.analysis.types import Contour, Ignored, IgnoredKind, Miscue, Phone, Syllable, Word
-from scoring.console.presenting import LEFT_OUT
+from scoring.console.presenting import LEFT_OUT, expected_tune
 from tests.factories import make_measurement, make_response, make_scores, wav_bytes
 
 WORD_SECONDS, WORDS = 0.3, 200
@@ -75,6 +75,22 @@ def test_the_task_and_what_came_of_it_are_shown(page):
         "“word1”, accuracy 4.2, stress on the wrong syllable",
         "R 3.0, sounds like L",
     ]
+
+
+def test_the_expected_tune_is_in_the_speakers_own_range(sample_measurement):
+    analysis = sample_measurement.analysis
+    octave_up = replace(analysis, pitch=Contour(analysis.pitch.values * 2))
+    own, higher = (np.concatenate(expected_tune(each))[:, 1] for each in (analysis, octave_up))
+    assert np.median(own) == pytest.approx(np.nanmedian(analysis.pitch.values), rel=0.1)
+    assert higher == pytest.approx(2 * own, abs=2)
+    assert expected_tune(replace(analysis, pitch=Contour(analysis.pitch.values * np.nan))) == []
+
+
+def test_the_expected_tune_is_drawn_beside_the_real_one(platform, admin, visit, sample_measurement, sample_path):
+    response = make_response(platform, audio=sample_path.read_bytes(), measurement=sample_measurement)
+    page = visit(admin, "response", response.pk)
+    expected, real = (page.locator(f".track .{line}").first.bounding_box() for line in ("expected", "curve"))
+    assert expected["width"] > 0.8 * real["width"] and expected["height"] > 20
 
 
 def test_a_clicked_word_stays_under_the_pointer(page):
