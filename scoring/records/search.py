@@ -24,7 +24,6 @@ FILTERS: dict[str, Callable[[Any], Q]] = {
     "sitting": lambda name: Q(sitting_name=name),
     "item": lambda name: Q(item=name),
     "status": lambda status: Q(status=status),
-    "pending": lambda _: Q(status__in=Response.PENDING),
     "flagged": lambda is_flagged: Q(flagged=is_flagged),
     "overridden": lambda is_overridden: Q(overridden=is_overridden),
     "scale": lambda scale: Q(scale_low=scale.low, scale_high=scale.high),
@@ -41,6 +40,7 @@ def find_responses(
     test_taker: str | None = None,
     text: str | None = None,
     among: QuerySet[Any] | None = None,
+    pending: bool = False,
     **filters: Any,
 ) -> QuerySet[Response]:
     """The platform's responses that pass every one of `FILTERS` that is named.
@@ -57,6 +57,8 @@ def find_responses(
         scope.append(_matches(platform, text))
     if among is not None:
         scope.append(Q(pk__in=among))
+    if pending:  # Each has a job, and that table is small.
+        scope.append(Q(pk__in=platform.jobs.values("response"), status__in=Response.PENDING))
     conditions = (FILTERS[name](value) for name, value in filters.items())
     return Response.objects.filter(*scope or [Q(platform=platform)], *conditions)
 
