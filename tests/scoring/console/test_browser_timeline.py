@@ -72,7 +72,7 @@ def test_the_task_and_what_came_of_it_are_shown(page):
 
     page.click(".transcript .poor.misstressed")
     assert page.locator(".chosen > *").all_inner_texts() == [
-        "“word1”, accuracy 4.2, stress on the wrong syllable",
+        "“word1”, accuracy 4.2, stress may be on the wrong syllable",
         "R 3.0, sounds like L",
     ]
 

@@ -46,7 +46,7 @@ export function grade(accuracy) {
 }
 
 function describeWord({ text, accuracy, stress_error }) {
-  return [`“${text}”`, accuracy !== null && `accuracy ${accuracy.toFixed(1)}`, stress_error && "stress on the wrong syllable"].filter(Boolean).join(", ");
+  return [`“${text}”`, accuracy !== null && `accuracy ${accuracy.toFixed(1)}`, stress_error && "stress may be on the wrong syllable"].filter(Boolean).join(", ");
 }
 
 function spell({ text }, previous) {
