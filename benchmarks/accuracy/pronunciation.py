@@ -36,8 +36,10 @@ def pronunciation(bench: Bench, split: str = "test") -> Table:
     for rows, both in ((_learner_rows, (with_text, without)), (_native_rows, (native_with, native_without))):
         first, second = map(rows, both)
         yield from ((name, first[name], second.get(name, "")) for name in first)
-    rated = sum(len(own) for _, own, _ in clips)
-    yield "Rated words that were aligned", f"{np.isfinite(with_text['rated word']).sum() / rated:.1%}", ""
+    # A word that the analysis turned down as not said has no accuracy, and is in none of the figures above.
+    rated, kept = np.array([word.accuracy for _, own, _ in clips for word in own]), with_text["rated word"]
+    yield "Rated words that are in the analysis", f"{np.isfinite(kept).sum()} of {len(rated)}", ""
+    yield "The same, of those rated wrong", f"{(kept <= _WRONG_WORD).sum()} of {(rated <= _WRONG_WORD).sum()}", ""
 
 
 def _judge_learner(cache: AcousticsCache, item: tuple[RatedClip, list[RatedWord], bool]) -> tuple[Columns, Columns]:
@@ -121,7 +123,9 @@ def _native_rows(seen: dict[str, np.ndarray]) -> dict[str, str]:
     }
     if "swapped" in seen:
         named = seen["named as said"][np.isfinite(seen["named as said"])]
-        rows["A phone swapped in a native's text: its accuracy"] = f"{np.nanmean(seen['swapped']):.2f}"
+        rows["A phone swapped in a native's text, in a word that is kept: its accuracy"] = (
+            f"{np.nanmean(seen['swapped']):.2f}"
+        )
         rows["The other phones of its word"] = f"{np.nanmean(seen['beside swapped']):.2f}"
         rows["`sounds_like` is the phone that was said"] = f"{named.mean():.0%} of {len(named)}"
     return rows

@@ -8,11 +8,11 @@ from prosody_core.analysis.acoustics import Acoustics
 from prosody_core.analysis.pronunciation.inputs import CONSONANT, PhoneInputs, describe_phones
 from prosody_core.analysis.pronunciation.network import Ensemble, Predictions, shipped_ensemble
 from prosody_core.analysis.types import UNCLEAR, Analysis, Phone, Word
-from prosody_core.speech.phones import PHONES
+from prosody_core.speech.phones import PHONES, VOWELS
 
 # Each threshold was set on speechocean762's training speakers, judged by networks that had not heard them.
 STRESS_ERROR_PROBABILITY = 0.7
-_REPLACED_BELOW_ACCURACY = 2.5
+_REPLACED_BELOW_ACCURACY = 2.0
 _SURE_PROBABILITY = 0.5
 """The phone head's and the networks' mean probability of the phone that is named as said instead."""
 _BEST_UNCLEAR_ACCURACY = 5.0
@@ -41,7 +41,9 @@ def assess_pronunciation(analysis: Analysis, acoustics: Acoustics, ensemble: Ens
 
 def _judge_phones(analysis: Analysis, inputs: PhoneInputs, predictions: Predictions) -> tuple[Phone, ...]:
     accuracies = predictions.marks[:, 0].astype(float).round(1)
-    rivals = np.where(inputs.accepted, 0, (inputs.heard + predictions.said) / 2)
+    # Where a vowel is heard in a consonant's place, or the reverse, the phone was left out and not replaced.
+    other_class = (inputs.stress == CONSONANT)[:, None] == (np.arange(len(PHONES)) < len(VOWELS))
+    rivals = np.where(inputs.accepted | other_class, 0, (inputs.heard + predictions.said) / 2)
     # Outside a supplied text nobody knows which phone was meant, so none is surely another.
     in_text = np.array([word.in_text for word in analysis.words])[inputs.word]
     replaced = in_text & (accuracies < _REPLACED_BELOW_ACCURACY) & (rivals.max(axis=1) >= _SURE_PROBABILITY)

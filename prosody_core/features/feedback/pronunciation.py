@@ -26,7 +26,7 @@ STRETCH = Kind("unclear_stretch", "pronunciation", "Say every sound of each word
 CLEAR = Kind("clear_word", "pronunciation", "You can say long words clearly.")
 KINDS = (WORD, SOUND, STRETCH, CLEAR)
 
-_WRONG_BELOW_ACCURACY = 4.0
+_WRONG_BELOW_ACCURACY = 3.7
 _UNCLEAR_BELOW_CLARITY, _FEWEST_STRETCH_PHONES = 5.8, 12
 _CLEAR_ACCURACY, _LONG_WORD_PHONES = 9.7, 7
 _SHORT_WORD_LETTERS = 3
@@ -36,7 +36,7 @@ _KEY_WORDS = {
     "EY": "day", "IH": "sit", "IY": "see", "OW": "go", "OY": "boy", "UH": "book", "UW": "food",
     "B": "bad", "CH": "chair", "D": "do", "DH": "this", "F": "fish", "G": "go", "HH": "hat", "JH": "job", "K": "key",
     "L": "leg", "M": "man", "N": "no", "NG": "sing", "P": "pen", "R": "red", "S": "see", "SH": "she", "T": "top",
-    "TH": "thin", "V": "very", "W": "we", "Y": "yes", "Z": "zoo", "ZH": "measure",
+    "TH": "thin", "V": "van", "W": "we", "Y": "yes", "Z": "zoo", "ZH": "measure",
 }  # fmt: skip
 _LETTERS = {"DH": "th", "HH": "h", "JH": "j", "ZH": "s"}
 """How the key word spells a consonant, where that is not as ARPAbet does."""

@@ -60,13 +60,9 @@ def quoted(words: Iterable[Word]) -> str:
     return " and ".join(f'"{text}"' for text in dict.fromkeys(texts))
 
 
-def rows_in(spans: Sequence[Span], stretch: Span) -> slice:
-    """Those that start in the stretch."""
-    return slice(*(bisect_left(spans, time, key=lambda span: span.start) for time in (stretch.start, stretch.end)))
-
-
 def starting_in(spans: Sequence[S], stretch: Span) -> Sequence[S]:
-    return spans[rows_in(spans, stretch)]
+    first, stop = (bisect_left(spans, time, key=lambda span: span.start) for time in (stretch.start, stretch.end))
+    return spans[first:stop]
 
 
 def longest_first(spans: Iterable[S]) -> list[S]:
