@@ -22,7 +22,10 @@ def joined_wav(paths: Iterable[Path], seconds: float, *, skip: float = 0) -> byt
         if (path := next(remaining, None)) is None:
             raise ValueError(f"The recordings hold less than {skip + seconds:g} s.")
         parts.append(decode(path).samples)
-    samples = np.concatenate(parts)[round(skip * SAMPLE_RATE) : wanted]
+    return to_wav(np.concatenate(parts)[round(skip * SAMPLE_RATE) : wanted])
+
+
+def to_wav(samples: np.ndarray) -> bytes:
     buffer = io.BytesIO()
     with wave.open(buffer, "wb") as file:
         file.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))

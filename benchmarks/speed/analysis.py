@@ -4,16 +4,22 @@ import time
 from pathlib import Path
 from statistics import mean, median
 
-from benchmarks.clips import SAMPLE, joined_wav
+import numpy as np
+
+from benchmarks.clips import SAMPLE, joined_wav, to_wav
 from benchmarks.servers import family
 from benchmarks.speed.bench import Bench, require_scored, timed
 from benchmarks.speed.command_line import SHORT_SECONDS
+from prosody_core.audio.decode import decode
+from prosody_core.audio.recording import SAMPLE_RATE
 from prosody_core.pipeline import measure, score, warm_up
 from prosody_core.task import LONGEST_TEXT
+from prosody_core.training.backgrounds import mix_under
 from prosody_core.worker import Worker
 
 SHORT_CLIPS = 16
 MINUTES = 15
+TALK_BELOW_DB = 12
 
 
 def _seconds_to_score(audio: bytes) -> tuple[float, str]:
@@ -48,6 +54,12 @@ def _memory_mb(worker_pid: int) -> tuple[float, float]:
     return int(status["VmHWM"].split()[0]) / 1024, sum(each.memory_full_info().pss for each in celery) / 2**20
 
 
+def _over_talk(talk: Path, seconds: int) -> bytes:
+    """The bundled sample again and again, since talk is found only behind one steady voice."""
+    speech = np.resize(np.pad(decode(SAMPLE).samples, (0, 2 * SAMPLE_RATE)), seconds * SAMPLE_RATE)
+    return to_wav(mix_under(speech, decode(talk).samples, np.random.default_rng(0), below_db=TALK_BELOW_DB))
+
+
 def long_recording(bench: Bench) -> None:
     """Through a real worker. The single minutes are the long recording's own, so the speech is the same."""
     files = bench.spread(24)
@@ -66,7 +78,10 @@ def long_recording(bench: Bench) -> None:
         text = SAMPLE.with_suffix(".txt").read_text()
         wrong = text * (LONGEST_TEXT // len(text))
         client.result(client.submit(audio, transcript=wrong))
-        client.result(client.submit(audio, passage=wrong))
+        # Background talk has the recording measured again.
+        noisy = client.result(client.submit(_over_talk(files[0], 60 * MINUTES), passage=wrong))
+        if all(each["kind"] != "background_talk" for each in noisy["ignored"]):
+            raise RuntimeError("The background talk was not found.")
         long_peaks = _memory_mb(worker.pid)
 
     measured = f"{long / minute:.1f}x one minute: {long:.1f} s against {minute:.2f} s"
@@ -75,7 +90,7 @@ def long_recording(bench: Bench) -> None:
     )
     for length, peaks, limit in (
         ("one minute", minute_peaks, 600),
-        (f"{MINUTES} minutes with a wrong text", long_peaks, 1024),
+        (f"{MINUTES} minutes, with a wrong text and background talk", long_peaks, 1024),
     ):
         measured = f"{sum(peaks):.0f} MB, of which the analysis process has {peaks[0]:.0f}"
         bench.record(f"A worker's peak memory on {length}", measured, f"At most {limit} MB", met=sum(peaks) <= limit)

@@ -7,18 +7,22 @@ from http.client import HTTPConnection
 from pathlib import Path
 from statistics import mean, median
 
+import numpy as np
+import psutil
 from urllib3 import encode_multipart_formdata
 
 from benchmarks.clips import SAMPLE, joined_wav
 from benchmarks.servers import family
 from benchmarks.service import Client, Service
 from benchmarks.speed.analysis import WarmAnalysis
-from benchmarks.speed.bench import Bench, p95_ms, require_scored, timed
+from benchmarks.speed.bench import Bench, markdown, p95_ms, require_scored, timed
+from benchmarks.speed.bulk import backup
 from tests.stack import eventually
 
 LATENCY_FILES = 8
 QUEUE_FILES = 64
 UPLOADS, UPLOADERS, UPLOAD_BYTES = 2000, 8, 200_000
+WARMING_UPLOADS = 100
 
 
 def upload_to_result(bench: Bench) -> None:
@@ -41,14 +45,21 @@ def _scored_in_one_call(client: Client, audio: bytes) -> None:
 
 
 def two_workers(bench: Bench) -> None:
-    files, seconds = bench.spread(QUEUE_FILES), []
+    files, seconds, spent = bench.spread(QUEUE_FILES), [], []
     with bench.clustered() as service:
         client = service.new_platform()
         service.start("scheduler")
         service.serve("web")
+        analysers = []
         for _ in range(2):
-            _add_warm_worker(service, client)
+            analysers.append(_add_warm_worker(service, client))
+            before = _cpu_seconds(analysers)
             seconds.append(_drain(client, files))
+            spent.append((_cpu_seconds(analysers) - before) / len(files))
+    bench.details["Processor seconds for each answer"] = markdown(
+        ("Workers", "Analysis", "The rest of the machine"),
+        [(count, f"{analysis:.2f}", f"{whole - analysis:.2f}") for count, (analysis, whole) in enumerate(spent, 1)],
+    )
     ratio, (one, two) = seconds[0] / seconds[1], (60 * len(files) / each for each in seconds)
     measured = f"{ratio:.2f}x one worker: {two:.0f} answers a minute against {one:.0f}"
     bench.record(f"Two workers draining {len(files)} answers", measured, "At least 1.8x", met=ratio >= 1.8)
@@ -56,10 +67,17 @@ def two_workers(bench: Bench) -> None:
     bench.facts["audio_bytes"] = mean(path.stat().st_size for path in files)
 
 
-def _add_warm_worker(service: Service, client: Client) -> None:
-    """It is warm once it has done a job, which its own log shows."""
+def _cpu_seconds(analysers: list[psutil.Process]) -> np.ndarray:
+    """Used so far by those processes, and by the whole machine."""
+    used = [each.cpu_times() for each in analysers]
+    machine = psutil.cpu_times()
+    return np.array([sum(each.user + each.system for each in used), machine.user + machine.nice + machine.system])
+
+
+def _add_warm_worker(service: Service, client: Client) -> psutil.Process:
+    """Returns its analysis process. It is warm once it has done a job, which its own log shows."""
     shared_log, service.log = service.log, service.folder / f"worker-{len(service.processes)}.txt"
-    service.start("worker", "--concurrency=1")
+    worker = service.start("worker", "--concurrency=1")
     own_log, service.log = service.log, shared_log
 
     def has_worked() -> bool:
@@ -67,6 +85,7 @@ def _add_warm_worker(service: Service, client: Client) -> None:
         return "Job done" in own_log.read_text()
 
     eventually(has_worked)
+    return family(worker.pid)[-1]
 
 
 def _drain(client: Client, files: list[Path]) -> float:
@@ -96,11 +115,12 @@ def accepting(bench: Bench) -> None:
             return time.perf_counter() - started
 
         with ThreadPoolExecutor(UPLOADERS) as pool:
-            list(pool.map(upload, range(UPLOADS, UPLOADS + 100)))
+            list(pool.map(upload, range(UPLOADS, UPLOADS + WARMING_UPLOADS)))
             started = time.perf_counter()
             seconds = list(pool.map(upload, range(UPLOADS)))
             rate = UPLOADS / (time.perf_counter() - started)
         has_model = any("onnxruntime" in each.path for process in family(web.pid) for each in process.memory_maps())
+        backup(bench, service, UPLOADS + WARMING_UPLOADS)
     bench.record(
         f"Accepting 200 KB uploads from {UPLOADERS} clients, PostgreSQL, workers stopped",
         f"{rate:.0f} a second, p95 {p95_ms(seconds):.0f} ms; speech model {'' if has_model else 'not '}loaded",
