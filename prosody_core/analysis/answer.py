@@ -6,13 +6,13 @@ alone. A recording that holds nothing else is measured once.
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from prosody_core.analysis.acoustics import Acoustics
-from prosody_core.analysis.recognition import measure_acoustics
+from prosody_core.analysis.recognition import Measuring
 from prosody_core.analysis.screening.speed import plays_too_slowly
 from prosody_core.analysis.spans import without
 from prosody_core.analysis.speakers.background import find_background_talk
@@ -31,25 +31,26 @@ def measure_answer(recording: Recording, task: Task | None = FREE_TASK) -> Acous
         ignored = [Ignored(start, end, "lost_audio") for start, end in recording.gaps]
         if task and task.answer_starts_at:
             ignored = _add(ignored, [Ignored(0, task.answer_starts_at, "before_answer")], recording)
-        acoustics = measure_acoustics(recording, ignored)
+        measuring = Measuring(recording, ignored)
         if task is None:
-            return acoustics
-        if plays_too_slowly(recording, acoustics):
-            return replace(acoustics, wrong_speed=True)
-        unmuted, first_gain = acoustics.intensity, acoustics.gain
+            return measuring.with_words
+        if plays_too_slowly(recording, measuring.before_words):
+            return replace(measuring.with_words, wrong_speed=True)
+        unmuted, first_gain = measuring.before_words.intensity, measuring.before_words.gain
         # Language comes before turns. A turn stops the clock, and another language must not hide a pause.
-        finders: list[Callable[[Acoustics], list[Ignored]]] = [
-            partial(find_prompt, task=task),
-            find_background_talk,
-            find_other_languages,
-            find_other_languages,  # Muting one stretch can lay bare the rest of it.
-            find_other_voices,
+        finders: list[Callable[[Measuring], list[Ignored]]] = [
+            lambda latest: find_prompt(latest.with_words, task) if task.prompt or task.passage else [],
+            lambda latest: find_background_talk(latest.before_words),
+            lambda latest: find_other_languages(latest.with_words),
+            lambda latest: find_other_languages(latest.with_words),  # Muting one stretch can lay bare the rest of it.
+            lambda latest: find_other_voices(latest.with_words),
         ]
         for find in finders:
-            if found := find(acoustics):
+            if found := find(measuring):
                 ignored = _add(ignored, found, recording)
-                del acoustics  # A long recording's frames should not be in memory twice.
-                acoustics = measure_acoustics(recording, ignored)
+                del measuring  # A long recording's frames should not be in memory twice.
+                measuring = Measuring(recording, ignored)
+        acoustics = measuring.with_words
         lift = np.float32(20 * np.log10(acoustics.gain / first_gain))
         return replace(acoustics, unmuted_intensity=Contour(unmuted.values + lift))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -20,12 +20,13 @@ from prosody_core.audio.recording import Recording
 from prosody_core.speech.decoder import Memory
 from prosody_core.speech.encoder import LAYERS, WIDTH, Encoder
 from prosody_core.speech.phone_head import PhoneHead, PhoneScores, find_vowels
-from prosody_core.speech.recogniser import BATCH_WINDOWS, Recogniser
+from prosody_core.speech.recogniser import BATCH_WINDOWS, Recogniser, Recognition
 from prosody_core.text.transcript import tokenise
 
 _WORTHWHILE_COPY_SECONDS = 1
 _SHORTEST_WINDOW_TO_RETRY_SECONDS = 7
 _LANGUAGE_MARGIN_STEPS = 10
+_NOT_YET_RECOGNISED = Recognition("", (), english=np.nan, rival=np.nan)
 
 
 @cache
@@ -33,46 +34,68 @@ def load_speech_model() -> tuple[Encoder, PhoneHead, Recogniser]:
     return Encoder(), PhoneHead(), Recogniser()
 
 
-def measure_acoustics(recording: Recording, ignored: Sequence[Ignored] = ()) -> Acoustics:
-    """`ignored` are in order, and apart."""
-    signal = measure_signal(mute(recording.samples, ignored))
-    copies = find_copied_sound(signal)
-    # What comes before a copy is then heard just as it would be without it.
-    breaks = [copy.start for copy in copies if copy.duration > _WORTHWHILE_COPY_SECONDS]
-    plan = plan_windows(signal, breaks=breaks, skipped=[each for each in ignored if each.kind == "lost_audio"])
-    steps = np.concatenate([np.empty(0, int), *plan])
-    vectors = np.empty((len(steps) // 2, len(LAYERS) - 1, WIDTH), np.float16)
-    windows: list[Window] = []
-    projected = []
-    filled = 0
-    for first in range(0, len(plan), BATCH_WINDOWS):
-        encoder, head, recogniser = load_speech_model()
-        batch, phones, memories = plan[first : first + BATCH_WINDOWS], [], []
-        for window_steps in batch:
+class Measuring:
+    """One pass over a recording, with the `ignored` stretches muted. They are in order, and apart.
+
+    The words cost a third of the time, and are not needed to find that the recording must be measured again. So they
+    are recognised only when they are asked for, or when a whole batch of windows is waiting in memory.
+    """
+
+    def __init__(self, recording: Recording, ignored: Sequence[Ignored] = ()) -> None:
+        self._signal = signal = measure_signal(mute(recording.samples, ignored))
+        copies = find_copied_sound(signal)
+        # What comes before a copy is then heard just as it would be without it.
+        breaks = [copy.start for copy in copies if copy.duration > _WORTHWHILE_COPY_SECONDS]
+        plan = plan_windows(signal, breaks=breaks, skipped=[each for each in ignored if each.kind == "lost_audio"])
+        steps = np.concatenate([np.empty(0, int), *plan])
+        vectors = np.empty((len(steps) // 2, len(LAYERS) - 1, WIDTH), np.float16)
+        self._windows: list[Window] = []
+        self._waiting: list[np.ndarray] = []  # The encoder's output for the last windows, which have no words yet.
+        projected = []
+        filled = 0
+        for window_steps in plan:
+            if len(self._waiting) == BATCH_WINDOWS:
+                self._recognise_waiting()
+            encoder, head, _ = load_speech_model()
             encoded = encoder.encode(signal.excerpt(window_steps))
             vectors[filled : filled + len(encoded.layers)] = encoded.layers[:, 1:]
             filled += len(encoded.layers)
             projected.append(project(encoded.layers))
-            phones.append(head.classify(encoded.layers))
-            memories.append(recogniser.project(encoded.output))
-        recognitions = recogniser.recognise(memories, syllables=[len(find_vowels(each.any_accent)) for each in phones])
-        for window, memory in zip(map(Window, batch, phones, recognitions), memories, strict=True):
-            window = replace(window, spoken=tuple(_time(signal, window, slice(None), window.recognition.text)))
-            window = _with_second_attempt(signal, window)
-            windows.append(replace(window, languages=_identify_languages(window, memory)))
-    return Acoustics(
-        recording.duration,
-        recording.clipped_share,
-        recording.flags,
-        signal.gain,
-        signal.pitch,
-        signal.intensity,
-        tuple(windows),
-        EncoderFrames((steps[::2] + 1) * STEP_SECONDS, vectors),
-        copies,
-        classify_speakers(np.concatenate(projected), frame_cues(signal, steps)) if plan else None,
-        tuple(ignored),
-    )
+            self._windows.append(Window(window_steps, head.classify(encoded.layers), _NOT_YET_RECOGNISED))
+            self._waiting.append(encoded.output)
+            del encoded  # Its layers would add to the peak of memory, which comes within the next window's encoding.
+        self.before_words = Acoustics(
+            recording.duration,
+            recording.clipped_share,
+            recording.flags,
+            signal.gain,
+            signal.pitch,
+            signal.intensity,
+            tuple(self._windows),
+            EncoderFrames((steps[::2] + 1) * STEP_SECONDS, vectors),
+            copies,
+            classify_speakers(np.concatenate(projected), frame_cues(signal, steps)) if plan else None,
+            tuple(ignored),
+        )
+
+    @cached_property
+    def with_words(self) -> Acoustics:
+        self._recognise_waiting()
+        return replace(self.before_words, windows=tuple(self._windows))
+
+    def _recognise_waiting(self) -> None:
+        if not self._waiting:
+            return
+        recogniser = load_speech_model()[2]
+        memories = [recogniser.project(output) for output in self._waiting]
+        self._waiting.clear()
+        self._windows, windows = self._windows[: -len(memories)], self._windows[-len(memories) :]
+        syllables = [len(find_vowels(window.phones.any_accent)) for window in windows]
+        recognitions = recogniser.recognise(memories, syllables=syllables)
+        for window, recognition, memory in zip(windows, recognitions, memories, strict=True):
+            spoken = tuple(_time(self._signal, window, slice(None), recognition.text))
+            window = _with_second_attempt(self._signal, replace(window, recognition=recognition, spoken=spoken))
+            self._windows.append(replace(window, languages=_identify_languages(window, memory)))
 
 
 def _time(signal: Signal, window: Window, rows: slice, text: str) -> list[Spoken]:
