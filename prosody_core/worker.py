@@ -28,6 +28,12 @@ _BOOTSTRAP = (
     "from prosody_core.worker import serve; serve(int(sys.argv[1]))"
 )
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+# The analysis makes and frees many large arrays. Glibc would otherwise ask the kernel for each again, page by page.
+_REUSE_MEMORY = {
+    "GLIBC_TUNABLES": (
+        f"glibc.malloc.hugetlb=1:glibc.malloc.mmap_threshold={32 * 2**20}:glibc.malloc.trim_threshold={128 * 2**20}"
+    )
+}
 _ORPHAN_GRACE_SECONDS = 5
 
 _deadline: float | None = None
@@ -118,7 +124,7 @@ class Worker:
                     pass_fds=[childs_end.fileno()],
                     stdin=subprocess.DEVNULL,
                     stdout=2,  # Nothing that a library prints may mix with the caller's output.
-                    env=os.environ | _ONE_THREAD,
+                    env=_REUSE_MEMORY | os.environ | _ONE_THREAD,
                 )
             return True
 
@@ -210,6 +216,7 @@ def _answer(connection: Connection, request: bytes) -> None:
     global _deadline
     try:
         function, arguments, seconds = pickle.loads(request)
+        del request  # It may hold a whole upload.
         # If the parent is killed while we hang, the alarm's default action ends us.
         _deadline = None if seconds is None else time.monotonic() + seconds + _ORPHAN_GRACE_SECONDS
         limit_next_step(float("inf"))

@@ -35,10 +35,11 @@ class Mixdown:
         if form != self._form:
             self._flush()
             self._form, self._channels = form, frame.layout.nb_channels
+            self._time_base = Fraction(1, frame.sample_rate)
             self._waiting = av.AudioFifo()
             self._to_float = av.AudioResampler("flt")
             self._to_rate = av.AudioResampler(rate=SAMPLE_RATE)
-        frame.pts, frame.time_base = None, Fraction(1, frame.sample_rate)  # Joined files may count time differently.
+        frame.pts, frame.time_base = None, self._time_base  # Joined files may count time differently.
         self._waiting.write(frame)
         if self._waiting.samples * self._channels >= _BLOCK_VALUES:
             self._mix_waiting()

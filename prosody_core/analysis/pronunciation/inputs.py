@@ -128,7 +128,7 @@ def _phone_head_scores(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each phone's mean probabilities, and the mean log ratio of its best accepted phone to the likeliest."""
     steps = np.concatenate([window.steps for window in acoustics.windows])
-    probabilities = phone_probabilities(np.concatenate([window.phones.any_accent for window in acoustics.windows]))
+    probabilities = np.concatenate([phone_probabilities(window.phones.any_accent) for window in acoustics.windows])
     floored = probabilities + _LEAST_PROBABILITY
     by_step = np.stack([probabilities, np.log(floored / floored.max(axis=1, keepdims=True))], axis=1)
     means = _means_inside(phones, (steps + 0.5) * STEP_SECONDS, by_step)

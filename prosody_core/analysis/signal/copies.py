@@ -16,6 +16,7 @@ _QUERY_STEPS = 10
 _SHORTEST_LAG_STEPS = 12
 _SAME_SOUND = 0.965
 _BLOCK = 256
+_SLICE_SAMPLES = 512
 _RECITED_WORDS = 6
 
 
@@ -56,11 +57,13 @@ def find_recited_words(words: Sequence[Word]) -> tuple[Span, ...]:
 
 
 def _band_levels(signal: Signal) -> np.ndarray:
-    slices = sliding_window_view(np.pad(signal.samples, 176), 512)[::STEP_SAMPLES]
-    taper = (np.hanning(512) * signal.gain).astype(np.float32)
-    blocks = [
-        np.add.reduceat(np.abs(np.fft.rfft(slices[first : first + 4096] * taper)) ** 2, _BAND_EDGES, axis=1)[:, :-1]
-        for first in range(0, len(slices), 4096)
-    ]
+    padded = np.pad(signal.samples, (_SLICE_SAMPLES - STEP_SAMPLES) // 2)
+    slices = sliding_window_view(padded, _SLICE_SAMPLES)[::STEP_SAMPLES]
+    # NumPy's transform stays in single precision only if it scales its result, so the taper undoes that scaling.
+    taper = (np.hanning(_SLICE_SAMPLES) * signal.gain * _SLICE_SAMPLES).astype(np.float32)
+    spectra = (
+        np.fft.rfft(slices[first : first + _BLOCK] * taper, norm="forward") for first in range(0, len(slices), _BLOCK)
+    )
+    blocks = [np.add.reduceat(np.abs(spectrum) ** 2, _BAND_EDGES, axis=1)[:, :-1] for spectrum in spectra]
     # The floor keeps noise added after the copying from hiding it.
     return np.log(np.concatenate(blocks) + 0.3)
