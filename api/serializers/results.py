@@ -104,7 +104,7 @@ class Measured(Output):
 class Contribution(Output):
     name = CharField()
     points = FloatField()
-    label = CharField(help_text="The same in plain words.")
+    label = CharField(help_text="The same in plain words.")  # type: ignore[assignment]
 
     def to_representation(self, instance: dict[str, Any]) -> dict[str, Any]:
         return super().to_representation(instance | {"label": label_term(instance["name"], instance["points"])})
