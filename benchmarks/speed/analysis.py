@@ -74,12 +74,11 @@ def long_recording(bench: Bench) -> None:
         minute = mean(seconds_for(joined_wav(files, 60, skip=60 * start)) for start in range(MINUTES))
         minute_peaks = _memory_mb(worker.pid)
         long = seconds_for(audio := joined_wav(files, 60 * MINUTES))
-        # Aligning a long text that was not said takes the most memory.
+        # A long text takes more memory, whether or not it was said. Background talk has the recording measured again.
         text = SAMPLE.with_suffix(".txt").read_text()
-        wrong = text * (LONGEST_TEXT // len(text))
-        client.result(client.submit(audio, transcript=wrong))
-        # Background talk has the recording measured again.
-        noisy = client.result(client.submit(_over_talk(files[0], 60 * MINUTES), passage=wrong))
+        text *= LONGEST_TEXT // len(text)
+        client.result(client.submit(audio, transcript=text, passage=text))
+        noisy = require_scored(client.result(client.submit(_over_talk(files[0], 60 * MINUTES), passage=text)))
         if all(each["kind"] != "background_talk" for each in noisy["ignored"]):
             raise RuntimeError("The background talk was not found.")
         long_peaks = _memory_mb(worker.pid)
@@ -90,7 +89,7 @@ def long_recording(bench: Bench) -> None:
     )
     for length, peaks, limit in (
         ("one minute", minute_peaks, 600),
-        (f"{MINUTES} minutes, with a wrong text and background talk", long_peaks, 1024),
+        (f"{MINUTES} minutes, with a wrong text or background talk", long_peaks, 1024),
     ):
         measured = f"{sum(peaks):.0f} MB, of which the analysis process has {peaks[0]:.0f}"
         bench.record(f"A worker's peak memory on {length}", measured, f"At most {limit} MB", met=sum(peaks) <= limit)

@@ -74,7 +74,7 @@ class Measuring:
             tuple(self._windows),
             EncoderFrames((steps[::2] + 1) * STEP_SECONDS, vectors),
             copies,
-            classify_speakers(np.concatenate(projected), frame_cues(signal, steps)) if plan else None,
+            classify_speakers(projected, frame_cues(signal, steps)) if plan else None,
             tuple(ignored),
         )
 

@@ -22,6 +22,7 @@ CONSONANT = 3
 
 _LEAST_PROBABILITY = 1e-3
 _SHORTEST_SECONDS = 0.02
+_PHONES_AT_ONCE = 1000  # Each takes 10 kB until it is projected.
 _STRESS_CUE_UNITS = (3, 3, 2, 4, 4, 0.5)
 """About one standard deviation of each value of `_vowel_prosody`."""
 
@@ -92,7 +93,7 @@ def describe_phones(analysis: Analysis, acoustics: Acoustics, basis: FrameBasis)
         _heard_otherwise(analysis, acoustics, starts),
     )
     return PhoneInputs(
-        basis.project(_mean_frames(phones, acoustics.frames)),
+        _projected_frames(phones, acoustics.frames, basis),
         heard,
         accepted,
         np.where(accepted, heard, -1).argmax(axis=1),
@@ -118,9 +119,11 @@ def _means_inside(phones: Sequence[Phone], times: np.ndarray, rows: np.ndarray, 
     return np.stack([rows[min(first, stop - 1) : stop].mean(axis=0, dtype=np.float32) for first, stop in bounds])
 
 
-def _mean_frames(phones: Sequence[Phone], frames: EncoderFrames) -> np.ndarray:
+def _projected_frames(phones: Sequence[Phone], frames: EncoderFrames, basis: FrameBasis) -> np.ndarray:
     """A frame that is centred on the border between two phones counts for both."""
-    return _means_inside(phones, frames.times, frames.vectors, margin=STEP_SECONDS / 2)
+    blocks = (phones[first : first + _PHONES_AT_ONCE] for first in range(0, len(phones), _PHONES_AT_ONCE))
+    means = (_means_inside(block, frames.times, frames.vectors, margin=STEP_SECONDS / 2) for block in blocks)
+    return np.vstack(list(map(basis.project, means)))
 
 
 def _phone_head_scores(

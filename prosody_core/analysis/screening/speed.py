@@ -1,5 +1,7 @@
 """Speech that plays at a half or a third of its speed, because the file's header gives the wrong sample rate."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from prosody_core.analysis.acoustics import Acoustics
@@ -23,7 +25,7 @@ def plays_too_slowly(recording: Recording, acoustics: Acoustics) -> bool:
     steps = min(len(acoustics.intensity.values), _EXCERPT_STEPS) // 12 * 12
     if steps < _SHORTEST_STEPS:
         return False
-    now = _sharpness(np.concatenate([window.phones.native for window in acoustics.windows])) if acoustics.windows else 0
+    now = _sharpness([window.phones.native for window in acoustics.windows]) if acoustics.windows else 0
     if now > _SUSPECT_SHARPNESS or (now > _MURKY_SHARPNESS and np.nanmedian(acoustics.pitch.values) > _SUSPECT_HERTZ):
         return False
     totals = np.cumsum(np.r_[0, acoustics.intensity.values])
@@ -37,10 +39,11 @@ def plays_too_slowly(recording: Recording, acoustics: Acoustics) -> bool:
 def sharpness_at(samples: np.ndarray, speed: int) -> float:
     faster = np.fft.irfft(np.fft.rfft(samples), len(samples) // speed)
     encoder, head, _ = load_speech_model()
-    return _sharpness(head.classify(encoder.encode((0.1 * faster / faster.std()).astype(np.float32)).layers).native)
+    return _sharpness([head.classify(encoder.encode((0.1 * faster / faster.std()).astype(np.float32)).layers).native])
 
 
-def _sharpness(log_probabilities: np.ndarray) -> float:
+def _sharpness(windows: Sequence[np.ndarray]) -> float:
     """The mean probability of the likeliest phone during speech. It is drawn towards 0 where there is little speech."""
-    speech = log_probabilities[log_probabilities[:, SILENCE] < np.log(0.5)]
-    return float(phone_probabilities(speech).max(axis=1).sum() / max(len(speech), _SHORTEST_STEPS / 2))
+    speech = (log_probabilities[log_probabilities[:, SILENCE] < np.log(0.5)] for log_probabilities in windows)
+    likeliest = np.concatenate([phone_probabilities(steps).max(axis=1) for steps in speech])
+    return float(likeliest.sum() / max(len(likeliest), _SHORTEST_STEPS / 2))

@@ -3,6 +3,7 @@
 Voices are compared only within one recording, and are never stored.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -63,9 +64,9 @@ def project(layers: np.ndarray) -> np.ndarray:
     return _linear(layers[:, INPUT_LAYERS].reshape(len(layers), -1), "project")
 
 
-def classify_speakers(projected: np.ndarray, cues: np.ndarray) -> SpeakerFrames:
-    """From a whole recording's `project` and `frame_cues`, which are not empty."""
-    hidden = np.maximum(projected + _linear(cues, "cues"), 0)
+def classify_speakers(projected: Sequence[np.ndarray], cues: np.ndarray) -> SpeakerFrames:
+    """From each window's `project` and the whole recording's `frame_cues`, which are not empty."""
+    hidden = np.maximum(np.concatenate(projected) + _linear(cues, "cues"), 0)
     voices = _linear(hidden, "voice")
     loud = loud_weights(cues)
     state = np.maximum(_linear(np.column_stack([hidden, cues, likeness_to_loudest(voices, loud)]), "enter"), 0)
