@@ -81,10 +81,15 @@ def renew(job: Job) -> bool:
 
 @transaction.atomic
 def release(job: Job, *, delay: float, count_attempt: bool) -> None:
-    """Give the job back, to be tried again after `delay` seconds."""
+    """Give the job back, to be tried again after `delay` seconds.
+
+    After a counted attempt it goes behind the jobs that are waiting. Replacing a killed process can outlast the
+    delay, and the recording would otherwise be first again.
+    """
     lock_responses([job.response_id])
-    attempts = job.attempts if count_attempt else job.attempts - 1
-    if held(job).update(lease=None, available_at=timezone.now() + timedelta(seconds=delay), attempts=attempts):
+    now = timezone.now()
+    change = {"created_at": now} if count_attempt else {"attempts": job.attempts - 1}
+    if held(job).update(lease=None, available_at=now + timedelta(seconds=delay), **change):
         _move(job, Status.PROCESSING, Status.QUEUED)
 
 

@@ -1,3 +1,4 @@
+import pytest
 from django.utils import timezone
 
 from prosody_core.errors import Notice
@@ -72,3 +73,10 @@ def test_reanalysis_leaves_a_finalised_sittings_weights_alone(platform):
     queue.reanalyse([response.pk])
     after = complete(queue.claim(), make_scores(3.0), speech_seconds=99)
     assert (after.delivery, after.speech_seconds, after.machine_score.delivery) == (7.0, 10, 3.0)
+
+
+@pytest.mark.parametrize("was_at_fault", [True, False])
+def test_only_a_job_at_fault_loses_its_place(platform, was_at_fault):
+    first, second = queue_response(platform), queue_response(platform)
+    queue.release(queue.claim(), delay=0, count_attempt=was_at_fault)
+    assert queue.claim().response == (second if was_at_fault else first)
