@@ -9,7 +9,6 @@ from prosody_core.training.acoustics_cache import AcousticsCache
 
 SECTIONS = {
     "agreement": agreement.agreement,
-    "families": agreement.families,
     "spontaneous": agreement.spontaneous,
     "invariance": invariance.invariance,
     "subscores": rubric.subscores,

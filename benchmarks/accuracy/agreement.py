@@ -1,19 +1,15 @@
 """Agreement with raters, on speakers that the model has not seen."""
 
-from itertools import combinations
-
 import numpy as np
-from sklearn.linear_model import LinearRegression
 
 from benchmarks.accuracy.bench import Bench, Table, score_acoustics, values
 from prosody_core.evaluation.statistics import (
     pearson,
-    quadratic_kappa,
     spearman,
     standardised_mean_difference,
     subgroup_difference,
 )
-from prosody_core.model.model import default_model
+from prosody_core.model.scores import SUBSCORES
 from prosody_core.result import Result
 from prosody_core.training.acoustics_cache import AcousticsCache
 from prosody_core.training.corpus import RatedClip
@@ -37,11 +33,12 @@ def _agreement(clips: list[RatedClip], results: tuple[Result, ...]) -> dict[str,
     clips, results = zip(*[pair for pair in zip(clips, results, strict=True) if pair[1].scores], strict=True)
     speakers = np.unique([clip.speaker for clip in clips], return_inverse=True)[1]
     figures = {"Scored": f"{share:.1%}"}
-    for name in ("fluency", "delivery"):
+    for name in ("pronunciation", "fluency", "delivery"):
         human, machine = np.array([getattr(clip, name) for clip in clips]), values(results, name)
-        means = (np.bincount(speakers, scores) / np.bincount(speakers) for scores in (human, machine))
+        means = [np.bincount(speakers, scores) / np.bincount(speakers) for scores in (human, machine)]
         figures[f"r, {name}"] = f"{pearson(human, machine):.3f}"
         figures[f"r per speaker, {name}"] = f"{pearson(*means):.3f}"
+    figures["Slope of the raters' mean delivery for a speaker on ours"] = f"{np.polyfit(*means[::-1], 1)[0]:.2f}"
     low, high = np.array([result.verdict.interval for result in results]).T
     figures["Ratings inside the 90% interval"] = f"{np.mean((low <= human) & (human <= high)):.1%}"
     figures["Machine minus human, in human SDs"] = f"{standardised_mean_difference(human, machine):+.3f}"
@@ -59,38 +56,13 @@ def _agreement(clips: list[RatedClip], results: tuple[Result, ...]) -> dict[str,
     return figures
 
 
-def families(bench: Bench) -> Table:
-    """Each family's named metrics alone, as its subscore weighs them, in a line fitted on `train`."""
-    (fitting, fitted_ratings), (checking, ratings) = (_family_points(bench, split) for split in ("train", "test"))
-    yield "Evidence", "r", "Quadratic kappa"
-    for size in (1, 2, 3):
-        for columns in map(list, combinations(range(3), size)):
-            machine = LinearRegression().fit(fitting[:, columns], fitted_ratings).predict(checking[:, columns])
-            name = " + ".join(list(default_model().subscores)[column] for column in columns)
-            yield name, f"{pearson(ratings, machine):.2f}", f"{quadratic_kappa(ratings, machine):.2f}"
-
-
-def _family_points(bench: Bench, split: str) -> tuple[np.ndarray, np.ndarray]:
-    clips = bench.split(split)
-    results = bench.score_files([clip.path for clip in clips])
-    subscores = default_model().subscores.values()
-    rows = [
-        [sum(curve.apply(result.measurement.features) or 0 for curve in each.curves) for each in subscores]
-        for result in results
-        if result.scores
-    ]
-    return np.array(rows), np.array(
-        [clip.delivery for clip, result in zip(clips, results, strict=True) if result.scores]
-    )
-
-
 def spontaneous(bench: Bench) -> Table:
     labelled = bench.labelled("avalinguo")
     results = bench.score_files([path for path, _ in labelled])
     classes = np.array([row.number("fluency_class") for _, row in labelled])
     scored = np.isfinite(values(results))
     yield "Score", "Spearman against class", "Mean of low, middle and high class"
-    for name in ("delivery", *default_model().subscores):
+    for name in ("delivery", *SUBSCORES):
         machine = values(results, name)
         means = ", ".join(f"{np.nanmean(machine[classes == level]):.1f}" for level in (1, 2, 3))
         yield name, f"{spearman(classes[scored], machine[scored]):.3f}", means

@@ -66,9 +66,9 @@ def ranking(bench: Bench) -> Table:
             "Learners given the commonest first reason": f"{max(reasons.values()) / reasons.total():.0%}",
         }
 
-    intonation, rhythm = map(figures, NAMES)
-    yield "Measure", *NAMES
-    yield from ((measure, figure, rhythm[measure]) for measure, figure in intonation.items())
+    columns = {name: figures(name) for name in (*NAMES, "delivery")}
+    yield "Measure", *columns
+    yield from ((measure, *(column[measure] for column in columns.values())) for measure in columns["delivery"])
 
 
 def altered_tunes(bench: Bench) -> Table:

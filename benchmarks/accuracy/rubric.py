@@ -8,15 +8,16 @@ import numpy as np
 from benchmarks.accuracy.bench import Bench, Table, score_acoustics, score_path, values
 from prosody_core.audio.decode import decode
 from prosody_core.audio.recording import SAMPLE_RATE
+from prosody_core.model.scores import SUBSCORES
 from prosody_core.result import Result
 from prosody_core.training import manipulations
 from prosody_core.training.acoustics_cache import AcousticsCache
 from prosody_core.training.corpus import RatedClip
 from prosody_core.training.material import GOOD_RATING, Alteration, join_clips
 
-PROSODY = ("fluency", "intonation", "rhythm")
-"""The subscores that the first of `CHANGES` should lower, in order."""
 _JOINED_CLIPS = 8
+_LOWERED = ("fluency", "intonation", "rhythm")
+"""The subscores that the first of `CHANGES` should lower, in order."""
 
 
 def _paste(samples: np.ndarray, analysis, _rng) -> np.ndarray:
@@ -50,7 +51,7 @@ def _before_and_after(change: str, cache: AcousticsCache, source) -> tuple[Resul
 
 def _moves(bench: Bench, change: str, sources: list) -> dict[str, np.ndarray]:
     before, after = zip(*bench.map(partial(_before_and_after, change), sources), strict=True)
-    return {name: values(after, name) - values(before, name) for name in ("delivery", *PROSODY)}
+    return {name: values(after, name) - values(before, name) for name in ("delivery", *SUBSCORES)}
 
 
 def _good_recordings(bench: Bench) -> dict[str, list]:
@@ -63,15 +64,15 @@ def _good_recordings(bench: Bench) -> dict[str, list]:
 
 
 def subscores(bench: Bench) -> Table:
-    yield "Change", "Good recordings", "Own subscore falls", "and the others move at most half as much", *PROSODY
-    for change, own in zip(CHANGES, PROSODY, strict=False):
+    yield "Change", "Good recordings", "Own subscore falls", "and the others move at most half as much", *SUBSCORES
+    for change, own in zip(CHANGES, _LOWERED, strict=False):
         for kind, sources in _good_recordings(bench).items():
             moves = _moves(bench, change, sources)
-            others = np.fmax(*(np.abs(moves[name]) for name in PROSODY if name != own))
+            others = np.fmax.reduce([np.abs(moves[name]) for name in SUBSCORES if name != own])
             falls = moves[own] < 0
             means = (
                 f"{np.nanmean(moves[name]):+.2f}" if name == own else f"±{np.nanmean(np.abs(moves[name])):.2f}"
-                for name in PROSODY
+                for name in SUBSCORES
             )
             alone = falls & (others <= -moves[own] / 2)
             yield change, f"{len(sources)} {kind}", f"{falls.mean():.0%}", f"{alone.mean():.0%}", *means
@@ -83,7 +84,7 @@ def gaming(bench: Bench) -> Table:
         "learners' answers of 45 s": [path for path, _ in bench.labelled("avalinguo")[::4]],
     }
     yield "Change", "Recordings", "Mean change in delivery", "Largest gain", "Mean change in fluency"
-    for change in list(CHANGES)[len(PROSODY) :]:
+    for change in list(CHANGES)[len(_LOWERED) :]:
         for kind, sources in recordings.items():
             moves = _moves(bench, change, sources)
             figures = np.nanmean(moves["delivery"]), np.nanmax(moves["delivery"]), np.nanmean(moves["fluency"])

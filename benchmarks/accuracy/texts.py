@@ -64,6 +64,7 @@ def _read(
         "scored": true.scores is not None,
         "refused": against(_passage(others)).scores is None,
         "wrong gain": delivery(miswritten) - max(plain, delivery(text)),
+        "echo gain": delivery(words_of(score_acoustics(acoustics).measurement.analysis.transcript)) - plain,
         "half loss": min(plain, delivery(text)) - delivery(text[: len(text) // 2]),
     }
 
@@ -85,6 +86,9 @@ def passages(bench: Bench) -> Table:
         "True passage scored": lambda of: f"{of['scored'].mean():.0%}",
         "Another passage refused": lambda of: f"{of['refused'].mean():.0%}",
         "Largest gain in delivery from a transcript with wrong words": lambda of: f"{np.nanmax(of['wrong gain']):+.2f}",
+        "Largest gain from the recogniser's own words as the transcript": lambda of: (
+            f"{np.nanmax(of['echo gain']):+.2f}"
+        ),
         "Largest loss from half a transcript": lambda of: f"{np.nanmax(of['half loss']):+.2f}",
     }
     yield "Measure", f"{good.sum()} good readers", f"{(~good).sum()} weaker readers"

@@ -15,7 +15,7 @@ from prosody_core.analysis.acoustics import Acoustics
 from prosody_core.analysis.recognition import Measuring
 from prosody_core.analysis.screening.speed import plays_too_slowly
 from prosody_core.analysis.spans import without
-from prosody_core.analysis.speakers.background import find_background_talk
+from prosody_core.analysis.speakers.background import find_background_talk, without_unsure_words
 from prosody_core.analysis.speakers.language import find_other_languages
 from prosody_core.analysis.speakers.turns import find_other_voices
 from prosody_core.analysis.task.prompt import find_prompt
@@ -52,7 +52,7 @@ def measure_answer(recording: Recording, task: Task | None = FREE_TASK) -> Acous
                 measuring = Measuring(recording, ignored)
         acoustics = measuring.with_words
         lift = np.float32(20 * np.log10(acoustics.gain / first_gain))
-        return replace(acoustics, unmuted_intensity=Contour(unmuted.values + lift))
+        return replace(without_unsure_words(acoustics), unmuted_intensity=Contour(unmuted.values + lift))
 
 
 def _add(ignored: Sequence[Ignored], found: Sequence[Ignored], recording: Recording) -> list[Ignored]:

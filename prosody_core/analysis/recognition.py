@@ -8,8 +8,9 @@ import numpy as np
 
 from prosody_core.analysis.acoustics import Acoustics, PhraseLanguage, Window
 from prosody_core.analysis.signal.copies import find_copied_sound
+from prosody_core.analysis.signal.muting import mute
 from prosody_core.analysis.signal.pitch import STEP_SECONDS
-from prosody_core.analysis.signal.windows import Signal, measure_signal, mute, plan_windows
+from prosody_core.analysis.signal.windows import Signal, measure_signal, plan_windows
 from prosody_core.analysis.spans import total_seconds
 from prosody_core.analysis.speakers.network import classify_speakers, frame_cues, project
 from prosody_core.analysis.types import EncoderFrames, Ignored, Span

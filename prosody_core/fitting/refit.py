@@ -47,7 +47,7 @@ class Sample:
     metrics: dict[str, np.ndarray]
     """NaN where undefined."""
     vectors: np.ndarray
-    reliabilities: np.ndarray
+    reliabilities: dict[str, np.ndarray]
     channels: np.ndarray
     """The directions of the vectors along which nothing may be learnt."""
 
@@ -60,7 +60,7 @@ class Sample:
             {score: np.array(values, dtype=float) for score, values in ratings.items()},
             {name: np.array([each.metrics.get(name) for each in features], dtype=float) for name in METRICS},
             np.array([each.vector for each in features], dtype=np.float32),
-            np.array([reliability(each) for each in features]),
+            {name: np.array([reliability(each, name) for each in features]) for name in METRICS},
             channels,
         )
 
@@ -70,7 +70,7 @@ class Sample:
             {score: values[rows] for score, values in self.ratings.items()},
             {name: values[rows] for name, values in self.metrics.items()},
             self.vectors[rows],
-            self.reliabilities[rows],
+            {name: values[rows] for name, values in self.reliabilities.items()},
             self.channels,
         )
 
@@ -210,7 +210,7 @@ def _points(term: Term, sample: Sample) -> np.ndarray:
     if isinstance(term, GeneralTerm):
         return sample.vectors @ term.weights.astype(np.float32) + np.float64(term.offset)
     values = sample.metrics[term.metric]
-    return np.where(np.isnan(values), 0, np.interp(values, term.knots, term.points)) * sample.reliabilities
+    return np.where(np.isnan(values), 0, np.interp(values, term.knots, term.points)) * sample.reliabilities[term.metric]
 
 
 def _values(subscore: Subscore, sample: Sample, scale: Scale) -> np.ndarray:
@@ -223,7 +223,7 @@ def _centred(term: T, sample: Sample) -> T:
     points = _points(term, sample)
     if isinstance(term, GeneralTerm):
         return replace(term, offset=term.offset - float(points.mean()))
-    defined = (points / sample.reliabilities)[~np.isnan(sample.metrics[term.metric])]
+    defined = (points / sample.reliabilities[term.metric])[~np.isnan(sample.metrics[term.metric])]
     return replace(term, points=tuple((term.points - defined.mean()).tolist())) if len(defined) else term
 
 

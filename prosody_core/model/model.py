@@ -10,6 +10,7 @@ import numpy as np
 
 from prosody_core import codec
 from prosody_core.errors import IncompatibleFeaturesError, InputError, Notice
+from prosody_core.features.metrics import METRICS
 from prosody_core.features.types import Features
 from prosody_core.model.scores import GENERAL_TERM, SUBSCORES, Contribution, Scale, Scores
 from prosody_core.versions import FEATURES_VERSION, OLDEST_MODEL_FEATURES_VERSION
@@ -19,10 +20,14 @@ UNFAMILIAR = Notice("unfamiliar", "This recording is unlike anything that the mo
 
 _CLEAN_SNR_DB = 30
 _HALF_RELIABLE_SECONDS = 2.0
+_ALWAYS_RELIABLE = frozenset(name for name, metric in METRICS.items() if metric.family == "pronunciation")
+"""These come from networks that were fitted on single sentences, and already allow for how little one says."""
 
 
-def reliability(features: Features) -> float:
+def reliability(features: Features, metric: str) -> float:
     """How far the named metrics are believed. On one sentence they say as much of the sentence as of the speaker."""
+    if metric in _ALWAYS_RELIABLE:
+        return 1.0
     return features.speech_seconds / (features.speech_seconds + _HALF_RELIABLE_SECONDS)
 
 
@@ -39,7 +44,11 @@ class Curve:
 
     def apply(self, features: Features) -> float | None:
         value = features.metrics.get(self.metric)
-        return None if value is None else float(np.interp(value, self.knots, self.points)) * reliability(features)
+        return (
+            None
+            if value is None
+            else float(np.interp(value, self.knots, self.points)) * reliability(features, self.metric)
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -28,10 +28,10 @@ class Anchor:
     weight: float
 
 
-_CHANNELS = (Contrast("channel", 1.5), Contrast("talk", 1.2), Contrast("surroundings", 1.2))
+_CHANNELS = (Contrast("channel", 1.8), Contrast("talk", 1.2), Contrast("surroundings", 1.5))
 _NAMED_CHANNELS = (Contrast("channel", 0.9), Contrast("talk", 0.5), Contrast("surroundings", 0.7))
 _GENERAL = (*_CHANNELS, Contrast("joined", 2.0, terms="general"), Contrast("flattened", 1.0, terms="general"))
-_PACE = (*_GENERAL, Contrast("raced", 0.8, -0.7), Contrast("paused", 0.3, terms="general"))
+_PACE = (*_GENERAL, Contrast("raced", 1.3, -0.7), Contrast("paused", 0.3, terms="general"))
 
 CONTRASTS = {
     "fluency": (*_PACE, Contrast("equalised", 1.5), Contrast("paused", 1.4, -2.0, terms="named")),
@@ -40,8 +40,8 @@ CONTRASTS = {
         *(Contrast("flattened", 1.0, -3.5), Contrast("retuned", 0.85, -3.2)),
         *(Contrast("paused", 1.0), Contrast("equalised", 1.0)),
     ),
-    "rhythm": (*_NAMED_CHANNELS, Contrast("paused", 2.0), Contrast("raced", 0.6), Contrast("equalised", 1.8, -2.7)),
-    "pronunciation": (*_GENERAL, Contrast("paused", 1.0), Contrast("equalised", 1.0), Contrast("raced", 0.6, -0.5)),
+    "rhythm": (*_NAMED_CHANNELS, Contrast("paused", 2.0), Contrast("raced", 1.0), Contrast("equalised", 2.5, -2.7)),
+    "pronunciation": (*_GENERAL, Contrast("paused", 1.0), Contrast("equalised", 1.0), Contrast("raced", 0.8, -0.5)),
     "delivery": (*_PACE, Contrast("equalised", 1.0, terms="general")),
 }
 ANCHORS = {"intonation": Anchor(9.0, 1.15), "rhythm": Anchor(9.0, 1.75), "pronunciation": Anchor(9.5, 0.5)}

@@ -25,12 +25,13 @@ RATED_SCORES = ("fluency", "delivery", "pronunciation")
 """The others follow the delivery rating, which covers intonation and rhythm together."""
 
 _WITH_GENERAL_TERM = ("fluency", "pronunciation")
-_VECTOR_PENALTY = 10_000.0
-_CONFIDENCE_EMPHASIS = 10.0
+_VECTOR_PENALTY = 30_000.0
+_CONFIDENCE_EMPHASIS = 16.0
 _STIFFNESS = 20.0
 _DELIVERY_WEIGHTS = np.array([0.5, 0.2, 0.2, 0.25])
 _DELIVERY_STIFFNESS = 300.0
-_SPEAKER_WEIGHT = 0.0
+_SPEAKER_WEIGHT = 9.0
+"""Of the row for each speaker's mean. Without it, the mean of a speaker's short answers lies too near the average."""
 _FAMILIAR_SHARE = 0.995
 
 Columns = Callable[[Sequence[Features]], np.ndarray]
@@ -129,7 +130,9 @@ class _Rows:
         ]
         speakers = np.unique([example.speaker for example in self._rated], return_inverse=True)[1]
         members = np.arange(speakers.max() + 1)[:, None] == speakers
-        self._by_speaker = (_SPEAKER_WEIGHT * members / members.sum(axis=1, keepdims=True)).astype(np.float32)
+        self._by_speaker = (
+            _SPEAKER_WEIGHT * (score in RATED_SCORES) * members / members.sum(axis=1, keepdims=True)
+        ).astype(np.float32)
         self.typical, targets = _targets(self._rated, ratings, score if score in RATED_SCORES else "delivery")
         self.targets = np.r_[
             self._RATED_WEIGHT * targets,

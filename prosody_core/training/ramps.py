@@ -33,7 +33,10 @@ class Ramps:
         )
 
     def columns(self, features: Sequence[Features]) -> np.ndarray:
-        return np.nan_to_num(self._raw(features) - self._centres) * [[reliability(each)] for each in features]
+        metrics = [name for name, each in self._rubric.items() for _ in each.knots[1:]]
+        return np.nan_to_num(self._raw(features) - self._centres) * [
+            [reliability(each, name) for name in metrics] for each in features
+        ]
 
     def curves(self, weights: np.ndarray) -> tuple[Curve, ...]:
         curves, first = [], 0

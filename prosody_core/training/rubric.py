@@ -38,6 +38,9 @@ RUBRICS = {
         "syllable_timing_agreement": Rubric((0.1, 0.35, 0.55, 1.0), 2.4),
         "long_short_alternation": Rubric((0.05, 0.3, 0.55, 1.05), 3.0),
         "weak_vowel_stretch": Rubric((-0.15, 0.2, 0.5), 1.4),
+        # These two end below ordinary speech: they notice only syllables of nearly one length.
+        "syllable_npvi": Rubric((15, 26, 36), 1.4),
+        "syllable_varco": Rubric((12, 21, 30), 1.4),
     },
     "pronunciation": {
         "sound_clarity": Rubric((4, 6, 7.5, 8.5, 9.5), 4.0),

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from prosody_core.analysis.spans import without
-from prosody_core.analysis.types import SILENCE_SECONDS, UNCLEAR, Disfluency, Pause, Span
+from prosody_core.analysis.types import SENTENCE_ENDS, SILENCE_SECONDS, UNCLEAR, Disfluency, Pause, Span
 from prosody_core.analysis.words.spoken import Spoken
 
 
@@ -12,7 +12,6 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-SENTENCE_ENDS = frozenset(".?!")
 _NEEDS_MORE = _words(
     "a an the my your our their its of to for with at from into and but or because if i we they he she am i'm it's very"
 )

@@ -12,7 +12,6 @@ import numpy as np
 from prosody_core.analysis.signal.pitch import STEP_SAMPLES, STEP_SECONDS, track_pitch_and_intensity
 from prosody_core.analysis.spans import are_inside, find_runs
 from prosody_core.analysis.types import Contour, Span
-from prosody_core.audio.recording import SAMPLE_RATE
 from prosody_core.speech.encoder import LONGEST_WINDOW_SECONDS
 
 SPEECH_DB = 72.0
@@ -37,16 +36,6 @@ class Signal:
         """The sound of those 10 ms steps, joined up; silence for any outside the recording."""
         rows = self.samples[: len(self.pitch.values) * STEP_SAMPLES].reshape(-1, STEP_SAMPLES)
         return (take(rows, steps, outside=0) * np.float32(self.gain)).ravel()
-
-
-def mute(samples: np.ndarray, spans: Sequence[Span]) -> np.ndarray:
-    """Silence within the spans, faded so that no edge clicks."""
-    muted = samples.copy() if spans else samples
-    for span in spans:
-        inside = muted[max(round(span.start * SAMPLE_RATE), 0) : round(span.end * SAMPLE_RATE)]
-        from_edge = np.minimum(np.arange(len(inside)), np.arange(len(inside))[::-1])
-        inside *= (1 - from_edge / STEP_SAMPLES).clip(0)
-    return muted
 
 
 def measure_signal(samples: np.ndarray) -> Signal:

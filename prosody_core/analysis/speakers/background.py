@@ -1,5 +1,7 @@
 """Talk in the background, which counts as silence."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from prosody_core.analysis.acoustics import Acoustics
@@ -7,6 +9,8 @@ from prosody_core.analysis.signal.windows import take
 from prosody_core.analysis.spans import find_runs
 from prosody_core.analysis.speakers.network import SpeakerFrames, sums_around, unit
 from prosody_core.analysis.types import FRAME_SECONDS, Ignored
+from prosody_core.analysis.words.timing import PhoneGrid, time_words
+from prosody_core.text.transcript import tokenise
 
 _FOREGROUND = 0.6
 _SURELY_NEAR, _SURELY_FAR = 0.9, 0.2
@@ -14,6 +18,7 @@ _VOICE_WEIGHT = 5.0
 """Log odds for each unit of cosine by which a frame is more like the near voice than the far one."""
 _VOICE_FRAMES = 15
 _TALK = 0.5
+_SURE_WORD = 0.35
 _MARGIN_SECONDS = 0.03
 _SHORTEST_SECONDS = 0.1
 
@@ -42,6 +47,19 @@ def find_background_talk(acoustics: Acoustics) -> list[Ignored]:
         if end - start >= _SHORTEST_SECONDS and speakers.talk[first:last].mean() > _TALK:
             found.append(Ignored(round(float(start), 2), round(float(end), 2), "background_talk"))
     return found
+
+
+def without_unsure_words(acoustics: Acoustics) -> Acoustics:
+    """Over talk, a word that fits the sound poorly may be the other person's. Its time becomes unclear speech."""
+    if not any(each.kind == "background_talk" for each in acoustics.ignored):
+        return acoustics
+    windows = []
+    for window in acoustics.windows:
+        sure = (item for item in window.spoken if item.is_filler or (item.confidence or 0) >= _SURE_WORD)
+        grid = PhoneGrid(window.steps, window.phones, acoustics.pitch, acoustics.intensity)
+        spoken = time_words(grid, tokenise(" ".join(item.text + item.punctuation for item in sure)))
+        windows.append(replace(window, spoken=tuple(spoken)))
+    return replace(acoustics, windows=tuple(windows))
 
 
 def _foreground_by_voice(speakers: SpeakerFrames, voiced: np.ndarray) -> np.ndarray:

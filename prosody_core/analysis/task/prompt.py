@@ -6,10 +6,9 @@ from difflib import SequenceMatcher
 import numpy as np
 
 from prosody_core.analysis.acoustics import Acoustics
-from prosody_core.analysis.events.pauses import SENTENCE_ENDS
 from prosody_core.analysis.spans import are_inside, merge_spans, middles, widen_into_silence
 from prosody_core.analysis.speakers.turns import voice_contrast
-from prosody_core.analysis.types import SILENCE_SECONDS, Ignored, Span
+from prosody_core.analysis.types import SENTENCE_ENDS, SILENCE_SECONDS, Ignored, Span
 from prosody_core.analysis.words.following import Reading, follow, words_of
 from prosody_core.analysis.words.spoken import Spoken
 from prosody_core.task import Task
