@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from prosody_core.analysis.acoustics import load_speech_model
+from prosody_core.analysis.recognition import load_speech_model
 from prosody_core.audio.recording import SAMPLE_RATE
 
 SECONDS = [(0, 1), (0, 7), (3, 6)]

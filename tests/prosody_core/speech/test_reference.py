@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from prosody_core.analysis.acoustics import load_speech_model
+from prosody_core.analysis.recognition import load_speech_model
 from prosody_core.audio.decode import decode
 from prosody_core.audio.recording import SAMPLE_RATE
 from prosody_core.speech.decoder import Batch, Decoder
