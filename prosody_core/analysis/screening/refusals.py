@@ -35,8 +35,10 @@ def foreignness(english_log_odds: float, rival_language: float, fit: float) -> f
 
 def _is_speech(analysis: Analysis, confidence: RecognitionConfidence, acoustics: Acoustics) -> bool:
     assert acoustics.speakers is not None, "words were found, so there are frames"
-    foreground = acoustics.speakers.foreground[are_inside(acoustics.frames.times, analysis.words)]
-    return confidence.sharpness >= THRESHOLDS.least_sharpness and foreground.mean() >= THRESHOLDS.least_foreground
+    speech = np.maximum(acoustics.speakers.foreground, acoustics.speakers.talk)[
+        are_inside(acoustics.frames.times, analysis.words)
+    ]
+    return confidence.sharpness >= THRESHOLDS.least_sharpness and speech.mean() >= THRESHOLDS.least_speech_probability
 
 
 def _why_no_speech(analysis: Analysis, acoustics: Acoustics) -> Notice:

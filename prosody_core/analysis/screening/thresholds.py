@@ -10,8 +10,8 @@ class ScreeningThresholds:
     silent_below_db: float = 26
     """On Praat's scale, where this is 68 dB under full scale."""
     least_sharpness: float = 0.25
-    least_foreground: float = 0.5
-    """The speaker network's mean probability of speech during the words. Set on the training noises and music."""
+    least_speech_probability: float = 0.5
+    """The speaker network's mean probability that anybody, near or far, is speaking during the words."""
     longest_loop_seconds: float = 1.25
 
     plainly_foreign: float = 4.8
