@@ -20,13 +20,13 @@ class Skill:
 
 SKILLS = {
     "fluency": Skill(
-        "How smoothly you keep going",
+        "Keeping going smoothly",
         low="Your speech is often broken up or slow.",
         middle="You keep going, with some hesitation.",
         high="You speak smoothly and at a good pace.",
     ),
     "intonation": Skill(
-        "How your voice rises and falls",
+        "The tune of your voice",
         low="Your voice does not yet show which words matter.",
         middle="Your voice often moves on the words that matter.",
         high="Your voice rises and falls naturally.",
