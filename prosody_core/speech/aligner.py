@@ -56,7 +56,8 @@ class _Network:
         self.openings, self.last_ends = [0], [0]
         for index, token in enumerate(tokens):
             arrivals = [(index, 0.0), *((end, 0.0) for end in self.last_ends)]
-            arrivals += [(gap, -_REPEAT) for gap in self.gaps[index + 1 : index + 1 + _LONGEST_REPEAT]]
+            if not may_skip:
+                arrivals += [(gap, -_REPEAT) for gap in self.gaps[index + 1 : index + 1 + _LONGEST_REPEAT]]
             self.last_ends = []
             for pronunciation in [("AH1",)] if token.is_filler else token.pronunciations[:_MOST_PRONUNCIATIONS]:
                 self.sources[len(self.classes)] = arrivals
@@ -103,7 +104,7 @@ def align(
     """The words that the sound bears out, in the order said.
 
     `scores` is log likelihoods, (steps, `CLASSES`); `hesitation` is each step's log probability of being a filler.
-    With `may_skip`, any run of words can be left out at the price of one.
+    With `may_skip`, any run of words can be left out at the price of one, and none can be said again.
     """
     if not tokens or len(scores) < 2:
         return []

@@ -145,9 +145,14 @@ def _settle(
     aligned = [item if item.place is None else replace(item, place=places[item.place]) for item in aligned]
     context = said[max(region.start - _CONTEXT_WORDS, 0) : region.stop + _CONTEXT_WORDS]
     landmarks = [said[row] for row in (region[0], region[-1]) if said[row].place in (places[0], places[-1])]
-    # A landmark stands even if the aligner put another of the text's words in its time.
-    lost = [each for each in landmarks if all(item.place != each.place for item in aligned)]
-    candidates = [item for item in aligned if item.place is not None and not _is_covered(item, lost)]
+    # A landmark stands even if the aligner moved it, or put another of the text's words in its time.
+    lost = [
+        each
+        for each in landmarks
+        if not any(item.place == each.place and was_recognised(item, [each]) for item in aligned)
+    ]
+    taken = {None, *(each.place for each in lost)}
+    candidates = [item for item in aligned if item.place not in taken and not _is_covered(item, lost)]
     doubtful = [word for word in candidates if not was_recognised(word, context)]
     chances = (
         verify(doubtful, [describe_word(word, aligned, context) for word in doubtful]) if doubtful else np.empty(0)

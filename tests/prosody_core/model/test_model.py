@@ -23,9 +23,10 @@ def test_the_default_model_obeys_the_rubric(name):
         assert METRICS[curve.metric].family == name
         assert (METRICS[curve.metric].direction * np.diff(curve.points) > 0).all()
     reaches = [np.ptp(curve.points) for curve in curves]
-    assert max(reaches) < 0.4 * sum(reaches)
+    # Pronunciation's leading metric already sums up every sound, so only there may one carry most of the weight.
+    assert max(reaches) < (0.7 if name == "pronunciation" else 0.4) * sum(reaches)
     assert model.delivery.weights[name] > 0
-    assert (model.subscores[name].general is not None) == (name == "fluency")
+    assert (model.subscores[name].general is not None) == (name in ("fluency", "pronunciation"))
 
 
 def test_the_explanation_adds_up_to_the_score(features):

@@ -48,7 +48,12 @@ def corpora(tmp_path, sample_sound):
             labels.append(who | dict.fromkeys(("accuracy", "fluency", "prosodic"), rating))
     write_table(learners / "labels.csv", labels)
     panel = [
-        {"file": row["file"], "fluency": row["fluency"] + lean, "prosodic": row["prosodic"] + lean}
+        {
+            "file": row["file"],
+            "rater": f"r{lean + 2}",
+            "fluency": row["fluency"] + lean,
+            "prosodic": row["prosodic"] + lean,
+        }
         for row in labels
         for lean in (-1, 0, 1)
     ]
