@@ -137,9 +137,12 @@ class Worker:
         heartbeat_seconds: float = 3,
     ) -> T:
         deadline = time.monotonic() + (float("inf") if seconds is None else seconds)
+        # Pickled here, since the thread below would keep the memory of a large upload in a heap of its own.
+        request = pickle.dumps((function, arguments, seconds))
         # In a thread, because even sending blocks for good when the process is frozen.
         with ThreadPoolExecutor(1) as thread:
-            reply = thread.submit(self._exchange, (function, arguments, seconds))
+            reply = thread.submit(self._exchange, request)
+            del request
             try:
                 while not wait([reply], min(heartbeat_seconds, deadline - time.monotonic())).done:
                     if time.monotonic() >= deadline:
@@ -156,9 +159,9 @@ class Worker:
             raise error
         return value
 
-    def _exchange(self, request: object) -> Any:
+    def _exchange(self, request: bytes) -> Any:
         try:
-            self._connection.send(request)
+            self._connection.send_bytes(request)
             return self._connection.recv()
         except (EOFError, OSError):
             status = self._kill()

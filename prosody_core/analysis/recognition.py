@@ -1,5 +1,6 @@
 """The costly half of the analysis: Praat, and one pass of the speech model over each window."""
 
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, cached_property
@@ -9,7 +10,7 @@ import numpy as np
 from prosody_core.analysis.acoustics import Acoustics, PhraseLanguage, Window
 from prosody_core.analysis.signal.copies import find_copied_sound
 from prosody_core.analysis.signal.muting import mute
-from prosody_core.analysis.signal.pitch import STEP_SECONDS
+from prosody_core.analysis.signal.pitch import STEP_SAMPLES, STEP_SECONDS
 from prosody_core.analysis.signal.windows import Signal, measure_signal, plan_windows
 from prosody_core.analysis.spans import total_seconds
 from prosody_core.analysis.speakers.network import classify_speakers, frame_cues, project
@@ -43,27 +44,31 @@ class Measuring:
     """
 
     def __init__(self, recording: Recording, ignored: Sequence[Ignored] = ()) -> None:
-        self._signal = signal = measure_signal(mute(recording.samples, ignored))
+        signal = measure_signal(mute(recording.samples, ignored))
         copies = find_copied_sound(signal)
         # What comes before a copy is then heard just as it would be without it.
         breaks = [copy.start for copy in copies if copy.duration > _WORTHWHILE_COPY_SECONDS]
         plan = plan_windows(signal, breaks=breaks, skipped=[each for each in ignored if each.kind == "lost_audio"])
+        # Each window's sound is let go once it is used, so a long recording's muted copy goes as its frames come.
+        sounds = deque(map(signal.excerpt, plan))
+        self._signal = signal = replace(signal, samples=np.empty(0))
         steps = np.concatenate([np.empty(0, int), *plan])
         vectors = np.empty((len(steps) // 2, len(LAYERS) - 1, WIDTH), np.float16)
         self._windows: list[Window] = []
-        self._waiting: list[np.ndarray] = []  # The encoder's output for the last windows, which have no words yet.
+        # The sound and the encoder's output for each of the last windows, which have no words yet.
+        self._waiting: list[tuple[np.ndarray, np.ndarray]] = []
         projected = []
         filled = 0
         for window_steps in plan:
             if len(self._waiting) == BATCH_WINDOWS:
                 self._recognise_waiting()
             encoder, head, _ = load_speech_model()
-            encoded = encoder.encode(signal.excerpt(window_steps))
+            encoded = encoder.encode(sound := sounds.popleft())
             vectors[filled : filled + len(encoded.layers)] = encoded.layers[:, 1:]
             filled += len(encoded.layers)
             projected.append(project(encoded.layers))
             self._windows.append(Window(window_steps, head.classify(encoded.layers), _NOT_YET_RECOGNISED))
-            self._waiting.append(encoded.output)
+            self._waiting.append((sound, encoded.output))
             del encoded  # Its layers would add to the peak of memory, which comes within the next window's encoding.
         self.before_words = Acoustics(
             recording.duration,
@@ -88,14 +93,15 @@ class Measuring:
         if not self._waiting:
             return
         recogniser = load_speech_model()[2]
-        memories = [recogniser.project(output) for output in self._waiting]
+        sounds = [sound for sound, _ in self._waiting]
+        memories = [recogniser.project(output) for _, output in self._waiting]
         self._waiting.clear()
         self._windows, windows = self._windows[: -len(memories)], self._windows[-len(memories) :]
         syllables = [len(find_vowels(window.phones.any_accent)) for window in windows]
         recognitions = recogniser.recognise(memories, syllables=syllables)
-        for window, recognition, memory in zip(windows, recognitions, memories, strict=True):
+        for window, sound, recognition, memory in zip(windows, sounds, recognitions, memories, strict=True):
             spoken = tuple(_time(self._signal, window, slice(None), recognition.text))
-            window = _with_second_attempt(self._signal, replace(window, recognition=recognition, spoken=spoken))
+            window = _with_second_attempt(self._signal, replace(window, recognition=recognition, spoken=spoken), sound)
             self._windows.append(replace(window, languages=_identify_languages(window, memory)))
 
 
@@ -104,7 +110,7 @@ def _time(signal: Signal, window: Window, rows: slice, text: str) -> list[Spoken
     return time_words(PhoneGrid(window.steps[rows], phones, signal.pitch, signal.intensity), tokenise(text))
 
 
-def _with_second_attempt(signal: Signal, window: Window) -> Window:
+def _with_second_attempt(signal: Signal, window: Window, sound: np.ndarray) -> Window:
     """In a long window the recogniser may loop or skip a sentence. It seldom does when given that stretch alone."""
     stretch = misheard_stretch(window.spoken)
     if stretch is None or len(window.steps) * STEP_SECONDS < _SHORTEST_WINDOW_TO_RETRY_SECONDS:
@@ -114,8 +120,8 @@ def _with_second_attempt(signal: Signal, window: Window) -> Window:
     if rows == slice(0, len(window.steps)):
         return window
     encoder, _, recogniser = load_speech_model()
-    steps = window.steps[rows]
-    memory = recogniser.project(encoder.encode(signal.excerpt(steps[: len(steps) // 2 * 2])).output)
+    steps = sound.reshape(-1, STEP_SAMPLES)[rows]
+    memory = recogniser.project(encoder.encode(steps[: len(steps) // 2 * 2].ravel()).output)
     (recognition,) = recogniser.recognise([memory], syllables=[len(find_vowels(window.phones.any_accent[rows]))])
     again = _time(signal, window, rows, recognition.text)
     is_better = misheard_seconds(again) < misheard_seconds(inside) and total_seconds(again) > total_seconds(inside) / 2
