@@ -71,7 +71,8 @@ class Ensemble:
             hidden += np.maximum(self._linear(np.dstack([padded[:, :-2], hidden, padded[:, 2:]]), f"blocks.{index}"), 0)
         starts, sizes = inputs.word_starts, np.bincount(inputs.word).astype(np.float32)
         words = np.add.reduceat(hidden, starts, axis=1) / sizes[:, None], np.maximum.reduceat(hidden, starts, axis=1)
-        context = np.dstack([hidden, np.dstack(words)[:, inputs.word], local_mean(hidden)])
+        nearby = np.stack([local_mean(each) for each in hidden])  # One network at a time, as it sums in doubles.
+        context = np.dstack([hidden, np.dstack(words)[:, inputs.word], nearby])
         return self._linear(hidden + np.maximum(self._linear(context, "context"), 0), "marks")
 
     def _stressed(self, inputs: PhoneInputs) -> np.ndarray:
