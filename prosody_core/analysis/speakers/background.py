@@ -24,9 +24,9 @@ _SHORTEST_SECONDS = 0.1
 
 # Muting a lively speaker's softer speech would ruin their score, so the recording as a whole is checked too.
 _LEAST_VOICED_SECONDS = 0.3
-_LEAST_TALK_UNDER_SPEAKER = 0.65
+_SOME_TALK_UNDER_SPEAKER, _CLEAR_TALK_UNDER_SPEAKER = 0.45, 0.65
 _LEAST_VOICE_DISTANCE = 0.35
-_OTHER_VOICE_BELOW_DB, _ANY_VOICE_BELOW_DB = 4, 8.5
+_SOFTER_DB, _MUCH_SOFTER_DB = 4, 8.5
 
 
 def find_background_talk(acoustics: Acoustics) -> list[Ignored]:
@@ -79,5 +79,8 @@ def _is_somebody_else(speakers: SpeakerFrames, near: np.ndarray, far: np.ndarray
         return False
     near_db, far_db = (np.percentile(decibels[rows], 75) for rows in (near, far))
     is_other_voice = speakers.distance(near, far) >= _LEAST_VOICE_DISTANCE
-    least_below_db = _OTHER_VOICE_BELOW_DB if is_other_voice else _ANY_VOICE_BELOW_DB
-    return bool(speakers.talk[near].mean() >= _LEAST_TALK_UNDER_SPEAKER and far_db <= near_db - least_below_db)
+    is_much_softer = far_db <= near_db - _MUCH_SOFTER_DB
+    if is_other_voice and is_much_softer:
+        return bool(speakers.talk[near].mean() >= _SOME_TALK_UNDER_SPEAKER)
+    is_distant = is_much_softer or (is_other_voice and far_db <= near_db - _SOFTER_DB)
+    return bool(is_distant and speakers.talk[near].mean() >= _CLEAR_TALK_UNDER_SPEAKER)
