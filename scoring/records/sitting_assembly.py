@@ -14,7 +14,7 @@ from django.db.models import Count, Exists, Max, OuterRef, QuerySet
 from prosody_core.errors import Notice
 from scoring.models import SCORE_NAMES, FinalResult, Job, Platform, Response, Score, Sitting, Status
 from scoring.records.refusals import Cause, cause_of
-from scoring.records.sitting_rules import Figures, Item, ItemState, Mark, SittingResult, add_up
+from scoring.records.sitting_rules import JUDGED, Figures, Item, ItemState, Mark, SittingResult, add_up
 
 RUNNING_ITEMS = 20
 """A running score follows the learner: it is the mean of this many of their latest scored items."""
@@ -22,6 +22,7 @@ RUNNING_RESPONSES = 200
 """How far back it looks for them, so that years of practice cost no more to read than a week."""
 
 MIXED_SCALES = Notice("mixed_scales", "Its items are scored on different scales. Rescore them with the active model.")
+CUT_SHORT = Notice("cut_short", "The file lost some sound and the answer is incomplete, so its credit may be too low.")
 
 _SCORE_COLUMNS = ("kind", "credit", "completeness", "interval_low", "interval_high", "scale_low", "scale_high", "bands")
 _COLUMNS = (
@@ -172,20 +173,31 @@ def attempts_by_item(responses: Sequence[Response]) -> dict[str | UUID | None, l
 
 def items_of(responses: Sequence[Response]) -> list[Item]:
     """Each item once, by its latest attempt, in the order in which they were first answered."""
-    return [item_of(attempts[-1]) for attempts in attempts_by_item(responses).values()]
+    return [exam_item_of(attempts[-1]) for attempts in attempts_by_item(responses).values()]
+
+
+def exam_item_of(response: Response) -> Item:
+    """The response keeps its score, but a result is not issued on credit that the upload may have taken away."""
+    item = item_of(response)
+    if item.state in JUDGED and replace(item, flags=_flags(response)).may_be_cut_short:
+        return replace(item, state=ItemState.FAULT, mark=None, reason=CUT_SHORT)
+    return item
 
 
 def item_of(response: Response) -> Item:
     """`response` comes from `read_attempts`."""
     item = Item(response.item, ItemState.PENDING, response=response.pk)
     if response.current_score:
-        flags = tuple(Notice(flag["code"], flag["message"]) for flag in response.flags)
-        return replace(item, state=ItemState.SCORED, mark=_mark(response.current_score), flags=flags)
+        return replace(item, state=ItemState.SCORED, mark=_mark(response.current_score), flags=_flags(response))
     if response.status in Response.PENDING or response.has_job:  # type: ignore[attr-defined]
         return item  # A queued retry may yet bring a score.
     is_their_doing = response.status == Status.UNSCORABLE and cause_of(response.reason_code) == Cause.TEST_TAKER
     state = ItemState.NO_CREDIT if is_their_doing else ItemState.FAULT
     return replace(item, state=state, reason=Notice(response.reason_code, response.reason_message))
+
+
+def _flags(response: Response) -> tuple[Notice, ...]:
+    return tuple(Notice(flag["code"], flag["message"]) for flag in response.flags)
 
 
 def _mark(score: Score) -> Mark:

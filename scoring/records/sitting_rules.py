@@ -21,13 +21,15 @@ class ItemState(StrEnum):
     UNANSWERED = "unanswered"
     PENDING = "pending"
     FAULT = "fault"
-    """The latest attempt has no score, by a fault of ours or of the upload."""
+    """The latest attempt has no score that can count, by a fault of ours or of the upload."""
     WAIVED = "waived"
 
 
+JUDGED = (ItemState.SCORED, ItemState.NO_CREDIT)
 AT_THE_FLOOR = (ItemState.NO_CREDIT, ItemState.UNANSWERED)
 WAIVABLE = (ItemState.FAULT, ItemState.UNANSWERED)
 """An upload that was refused at the door leaves no record, so an unanswered item may be a fault too."""
+_LOST_SOUND_FLAGS = ("missing_audio", "unfinished_file")
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,13 @@ class Item:
     @property
     def counts(self) -> bool:
         return self.weight > 0 and (self.mark is not None or self.state in AT_THE_FLOOR)
+
+    @property
+    def may_be_cut_short(self) -> bool:
+        """Whether much of the answer is missing from a file that lost sound. A person must say whose doing it is."""
+        codes = {flag.code for flag in self.flags}
+        is_reviewed = self.mark is not None and self.mark.overridden
+        return "incomplete" in codes and not codes.isdisjoint(_LOST_SOUND_FLAGS) and not is_reviewed
 
 
 @dataclass(frozen=True)

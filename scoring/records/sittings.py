@@ -17,6 +17,7 @@ from scoring.records.sitting_assembly import (
     add_up_for,
     assemble_one,
     attempts_by_item,
+    exam_item_of,
     is_waiting,
     item_of,
     items_of,
@@ -24,7 +25,7 @@ from scoring.records.sitting_assembly import (
     problems_of,
     read_attempts,
 )
-from scoring.records.sitting_rules import WAIVABLE, Item, ItemState, SittingResult, add_up
+from scoring.records.sitting_rules import JUDGED, WAIVABLE, Item, ItemState, SittingResult, add_up
 
 MOST_ITEMS = 1000
 LARGEST_WEIGHT = 1_000_000
@@ -63,7 +64,10 @@ def _finalise(sitting: Sitting, items: Mapping[str, float] | None, waive: Collec
     answered = items_of(responses)
     weighed = answered if items is None else _as_set(answered, items)
     attempts = attempts_by_item(responses)
-    counted = [_waived(item, attempts.get(item.name, ())) if _is_named(item, waive) else item for item in weighed]
+    counted = [
+        _waived(item, attempts.get(item.name, ())) if item.state in WAIVABLE and _is_named(item, waive) else item
+        for item in weighed
+    ]
     result = add_up_for(platform, counted)
     if is_waiting(result, responses):
         raise ConflictError("sitting_pending", "Some of the sitting's responses have no result yet. Wait for them.")
@@ -102,7 +106,7 @@ def _names_of(item: Item) -> set[str]:
 
 def _waived(item: Item, attempts: Sequence[Response]) -> Item:
     """An earlier attempt that was judged still counts, so a spoilt retake neither wipes it out nor loses it."""
-    judged = [each for each in map(item_of, attempts) if each.state in (ItemState.SCORED, ItemState.NO_CREDIT)]
+    judged = [each for each in map(exam_item_of, attempts) if each.state in JUDGED]
     return replace(judged[-1], weight=item.weight) if judged else replace(item, state=ItemState.WAIVED)
 
 

@@ -8,7 +8,7 @@ from prosody_core.errors import Notice
 from prosody_core.model.scores import Scale
 from scoring.models import FinalResult, WebhookDelivery
 from scoring.records.history import override
-from tests.factories import make_failure, make_response, make_scores, queue_response
+from tests.factories import make_failure, make_measurement, make_response, make_scores, queue_response
 
 SILENT = Notice("silent", "We heard nothing.")
 ONE_TO_FOUR = Scale(1, 4, (1.5, 2.5, 3.5), (1, 2, 3, 4))
@@ -89,6 +89,31 @@ def test_only_a_fault_or_a_missing_upload_can_be_waived(platform, answer, finali
             finalise(items={"q1": 1, "q2": 1, "q3": 1, "": 1}, waive=[str(failed), name])["code"] == "item_not_waivable"
         )
     assert finalise(items={"q1": 1, "q2": 1, "q3": 1, "": 1}, waive=[str(failed), "q3"])["credit"] == 4
+
+
+@pytest.mark.parametrize("loss", ["missing_audio", "unfinished_file"])
+def test_an_incomplete_answer_in_a_file_that_lost_sound_holds_the_result_back(answer, finalise, read, loss):
+    def flagged(item, completeness, *codes):
+        measurement = make_measurement(flags=[Notice(code, "") for code in codes])
+        return answer(item, verdict=make_scores(8.0, completeness=completeness), measurement=measurement)
+
+    flagged("whole", 1.0, loss)
+    flagged("stopped early", 0.5, "incomplete")
+    reviewed = flagged("reviewed", 0.5, loss, "incomplete")
+    answer("retaken", 6.0)
+    flagged("retaken", 0.5, loss, "incomplete")
+    problems = [(problem["item"], problem["code"]) for problem in read(reviewed)["problems"]]
+    assert problems == [("reviewed", "cut_short"), ("retaken", "cut_short")]
+    assert finalise()["code"] == "sitting_incomplete"
+
+    override(reviewed, {"delivery": 7}, author="admin", reason="The file broke off.")
+    assert [item["credit"] for item in finalise(waive=["retaken"])["items"]] == [8.0, 4.0, 7.0, 6.0]
+
+
+def test_too_little_speech_in_a_file_that_breaks_off_is_not_put_at_the_floor(answer, read):
+    cut = make_measurement(flags=[Notice("unfinished_file", ""), Notice("incomplete", "")])
+    response = answer("q1", verdict=Notice("too_little_speech", "We heard only 0.7 seconds."), measurement=cut)
+    assert [item["state"] for item in read(response)["items"]] == ["fault"]
 
 
 def test_a_retry_brings_a_failed_item_into_the_result(api, platform, sample_path, finalise, drain):

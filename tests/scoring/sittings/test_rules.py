@@ -116,8 +116,9 @@ def test_doing_less_raises_no_figure_on_any_scale_whichever_subscores_are_missin
     assert scale.low <= full.interval[0] <= full.credit <= full.interval[1] <= scale.high
 
 
-@settings(on_records, max_examples=20)
-@given(answers, st.sampled_from(FAULTS), st.sampled_from(["retake", "retry", "override", "waiver"]))
+@pytest.mark.parametrize("remedy", ["retake", "retry", "override", "waiver"])
+@settings(on_records, max_examples=5)
+@given(answer=answers, fault=st.sampled_from(FAULTS))
 def test_a_fault_never_counts_and_blocks_finalising_until_it_is_mended(platform, answer, fault, remedy):
     good, faulty = responses = sit(platform, [("q1", answer), ("q2", fault)])
     sitting = read(platform, responses)
