@@ -176,14 +176,23 @@ def _notes(item: Item) -> list[str]:
     notes = [RECORDING_NOTES[flag.code] for flag in item.flags if flag.code in RECORDING_NOTES]
     if item.mark.completeness < 1:
         done, worth = item.mark.completeness, item.mark.credit
-        notes.insert(0, f"You did {done:.0%} of this task, so the answer counts as {worth:.2f}.")
+        opening = "The recording holds" if item.may_be_cut_short else "You did"
+        notes.insert(0, f"{opening} {done:.0%} of this task, so the answer counts as {worth:.2f}.")
+    if item.mark.overridden:
+        notes.append("A reviewer set this answer\N{RIGHT SINGLE QUOTATION MARK}s score.")
     if item.response is None:
         notes.append("The recording has been deleted. Its score still counts.")
     return notes
 
 
+def _was_left_undone(item: Item) -> bool:
+    if item.mark is None:
+        return item.state in AT_THE_FLOOR
+    return item.mark.completeness < NEARLY_COMPLETE and not item.may_be_cut_short
+
+
 def _summary(answers: Sequence[Answer], items: Sequence[Item]) -> tuple[str | None, Sequence[str]]:
     strength, practise = summarise_together([each.advice for each in answers if each.advice], _standings(items))
-    if any(item.state in AT_THE_FLOOR or (item.mark and item.mark.completeness < NEARLY_COMPLETE) for item in items):
+    if any(map(_was_left_undone, items)):
         practise = ("Answer every task in full. Anything that you leave out lowers your result.", *practise)
     return strength, practise

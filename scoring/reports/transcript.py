@@ -68,9 +68,13 @@ def _names_in(transcript: str) -> set[str]:
 
 
 def _word(word: Word, *, capital: bool) -> Piece:
-    text = word.text[:1].upper() + word.text[1:] if capital or word.text.partition("'")[0] == "i" else word.text
     kind = "sound" if is_surely_wrong(word) or word.text == UNCLEAR else ""
+    text = _written(word.text, capital=capital)
     return Piece(text, word.start, word.end, kind, KINDS.get(kind, ""), word.punctuation)
+
+
+def _written(text: str, *, capital: bool = False) -> str:
+    return text[:1].upper() + text[1:] if capital or text.partition("'")[0] == "i" else text
 
 
 def _gaps(analysis: Analysis) -> Iterator[Piece]:
@@ -83,7 +87,8 @@ def _gaps(analysis: Analysis) -> Iterator[Piece]:
             yield Piece("um", filler.start, filler.end, "pause", "a hesitation", is_gap=True)
     for miscue in analysis.miscues or ():
         if miscue.kind == "omission":
-            yield Piece(miscue.expected or "", miscue.start, miscue.end, "missing", KINDS["missing"], is_gap=True)
+            text = _written(miscue.expected or "")
+            yield Piece(text, miscue.start, miscue.end, "missing", KINDS["missing"], is_gap=True)
     for stretch in analysis.ignored:
-        if text := NOT_COUNTED.get(stretch.kind):
-            yield Piece(text, stretch.start, stretch.end, "aside", KINDS["aside"], is_gap=True)
+        if name := NOT_COUNTED.get(stretch.kind):
+            yield Piece(name, stretch.start, stretch.end, "aside", KINDS["aside"], is_gap=True)

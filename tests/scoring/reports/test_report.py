@@ -15,7 +15,7 @@ from scoring.models import Sitting
 from scoring.records.history import override
 from scoring.records.sittings import finalise
 from scoring.reports.content import report_on
-from tests.factories import make_failure, make_rating, make_response, make_scores, queue_response
+from tests.factories import make_failure, make_measurement, make_rating, make_response, make_scores, queue_response
 
 
 def routes(response):
@@ -87,7 +87,21 @@ def test_a_sittings_report_says_what_became_of_each_item(api, platform, marked_a
         "You speak smoothly",  # The missing items lower the figure for fluency, but are no sign of hesitation.
     ):
         assert words in text
-    assert not re.search("not final|not complete|trial", text)
+    assert not re.search("not final|not complete|trial|Trained listeners", text)
+
+
+def test_the_learner_is_not_blamed_for_what_the_file_lost(api, platform):
+    cut = make_measurement(flags=[Notice("unfinished_file", "It breaks off."), Notice("incomplete", "Not done.")])
+    response = make_response(platform, verdict=make_scores(8.0, completeness=0.5), measurement=cut)
+    text = text_of(api.get(routes(response)[0]))
+    assert "The recording holds 50% of this task" in text
+    assert not re.search("You did|Answer every task", text)
+
+
+def test_an_answer_that_only_a_reviewer_scored_says_so(api, platform):
+    response = make_response(platform, sitting="june", item="q1", verdict=Notice("silent", "We heard nothing."))
+    override(response, {"delivery": 6}, author="admin", reason="Heard it.")
+    assert re.search("q1 counts as 6.00 .*A reviewer set this answer", text_of(api.get(routes(response)[1])))
 
 
 def test_a_sitting_has_one_summary_that_does_not_contradict_itself(api, marked_answer):

@@ -21,6 +21,7 @@ def test_miscues_are_marked_where_they_happened():
         Miscue(big.start, big.end, "insertion", None, "big"),
         Miscue(balloons.start, balloons.end, "substitution", "elephants", "balloons"),
         Miscue(walk.start, walk.start, "omission", "can", None),
+        Miscue(walk.end, walk.end, "omission", "i'm", None),
     )
     assert [(piece.text, piece.note) for piece in pieces_of(replace(analysis, miscues=miscues))] == [
         ("The", ""),
@@ -28,4 +29,5 @@ def test_miscues_are_marked_where_they_happened():
         ("balloons", "the text has “elephants”"),
         ("can", "left out"),
         ("walk", ""),
+        ("I'm", "left out"),
     ]
