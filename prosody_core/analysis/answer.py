@@ -37,6 +37,7 @@ def measure_answer(recording: Recording, task: Task | None = FREE_TASK) -> Acous
         if plays_too_slowly(recording, measuring.before_words):
             return replace(measuring.with_words, wrong_speed=True)
         unmuted, first_gain = measuring.before_words.intensity, measuring.before_words.gain
+        had_copies = bool(measuring.before_words.copies)
         # Language comes before turns. A turn stops the clock, and another language must not hide a pause.
         finders: list[Callable[[Measuring], list[Ignored]]] = [
             lambda latest: find_prompt(latest.with_words, task) if task.prompt or task.passage else [],
@@ -44,6 +45,7 @@ def measure_answer(recording: Recording, task: Task | None = FREE_TASK) -> Acous
             lambda latest: find_other_languages(latest.with_words),
             lambda latest: find_other_languages(latest.with_words),  # Muting one stretch can lay bare the rest of it.
             lambda latest: find_other_voices(latest.with_words),
+            lambda latest: find_other_voices(latest.with_words) if had_copies else [],  # A copy may now be the first.
         ]
         for find in finders:
             if found := find(measuring):

@@ -61,6 +61,12 @@ def test_a_turn_in_the_middle_is_neither_speech_nor_pause(sample_sound, sample_m
     assert max(each.duration for each in result.measurement.analysis.pauses) < 1
 
 
+def test_pasting_another_voice_many_times_does_not_make_it_the_test_taker(halting_sound, halting, examiner):
+    result = score_sound(np.r_[halting_sound, quiet(0.5), np.tile(np.r_[seconds(examiner, 0, 3), quiet(0.3)], 10)])
+    assert words(result)[: len(words(halting))] == words(halting)
+    assert result.scores["delivery"] <= halting.scores["delivery"] + 0.3
+
+
 def test_another_language_does_not_hide_a_pause(sample_sound, sample_measurement, speak):
     pause = max(sample_measurement.analysis.pauses, key=lambda pause: pause.duration)
     german = np.pad(at_level(speak(GERMAN, "de"), sample_sound, 0), 4000)

@@ -13,7 +13,7 @@ from prosody_core.analysis.screening.connected_speech import is_disconnected
 from prosody_core.analysis.words.following import words_of
 from prosody_core.audio.recording import Recording
 from prosody_core.errors import InputError
-from prosody_core.pipeline import score
+from prosody_core.pipeline import measure, score
 from prosody_core.result import Measurement
 from prosody_core.task import Task
 from tests.scripted import Say, script
@@ -73,6 +73,14 @@ def test_lines_that_were_not_read_are_omissions(read, sentences, sample_text):
     assert result.verdict.completeness == pytest.approx(share, abs=0.001)
     assert result.verdict.credit == pytest.approx(share * result.scores["delivery"], abs=0.02)
     assert "incomplete" in flags(result)
+
+
+@pytest.mark.parametrize("start", [1.1, 5.0, 10.3])
+def test_words_that_the_file_lost_are_no_omissions(start, sample_sound, sample_text):
+    sound = sample_sound.copy()
+    seconds(sound, start, start + 3)[:] = 0
+    result = score(measure(Recording(sound, gaps=((start, start + 3),)), task=Task(passage=sample_text)))
+    assert result.verdict.completeness == 1
 
 
 def test_a_restart_is_no_miscue(sentences):

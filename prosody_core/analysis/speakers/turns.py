@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from prosody_core.analysis.acoustics import Acoustics
-from prosody_core.analysis.spans import find_runs, widen_into_silence
+from prosody_core.analysis.spans import are_inside, find_runs, widen_into_silence
 from prosody_core.analysis.speakers.network import SpeakerFrames, unit
 from prosody_core.analysis.types import FRAME_SECONDS, Ignored, Span
 
@@ -59,7 +59,8 @@ def find_other_voices(acoustics: Acoustics) -> list[Ignored]:
     speakers, times = acoustics.speakers, acoustics.frames.times
     if speakers is None:
         return []
-    remaining = speakers.is_foreground
+    # A fragment pasted many times must not outweigh the rest, or pass for a voice of its own.
+    remaining = speakers.is_foreground & ~are_inside(times, acoustics.copies)
     is_mixed = any(each.kind == "background_talk" for each in acoustics.ignored)
     least_contrast = _CONTRAST_OVER_TALK if is_mixed else 1.0
     nativeness = acoustics.native_sharpness()

@@ -1,8 +1,10 @@
 """Where a reading differs from its passage."""
 
+import math
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
+from prosody_core.analysis.spans import total_seconds
 from prosody_core.analysis.types import Miscue, Span
 from prosody_core.analysis.words.following import Reading
 from prosody_core.analysis.words.spoken import Spoken
@@ -12,7 +14,8 @@ _RESTART_WORDS = 20
 """How far back a reader may go and start again."""
 _FALSE_START_WORDS = 3
 """How far ahead they may have got before they did."""
-_NEAR_GAP_SECONDS = 0.8
+_NEAR_GAP_SECONDS = 0.5
+_WORDS_CUT_BY_GAP = 3
 _WORDS_PER_SECOND = 4
 _SURE_INSERTION = 0.45
 """An extra word that fits its sound less well than this is more often a piece of its mispronounced neighbour."""
@@ -24,15 +27,12 @@ def find_miscues(reading: Reading, lost: Sequence[Span] = ()) -> tuple[Miscue, .
     Nor are the few words that could have been said in a stretch that the file `lost`.
     """
     miscues: list[Miscue] = []
-    for missing, extra, time in differences(reading):
-        if any(
-            abs(gap.start - time) < _NEAR_GAP_SECONDS and len(missing) <= 1 + gap.duration * _WORDS_PER_SECOND
-            for gap in lost
-        ):
-            continue
-        miscues += _compare(
-            reading.text[missing.start : missing.stop], _without_restarts(extra, missing, reading.text), time
-        )
+    next_starts = [*(word.start for word in reading.found), math.inf]
+    for (missing, extra, time), until in zip(differences(reading), next_starts, strict=True):
+        gaps = [gap for gap in lost if time - _NEAR_GAP_SECONDS < gap.end and gap.start < until + _NEAR_GAP_SECONDS]
+        if not gaps or len(missing) > _WORDS_CUT_BY_GAP + total_seconds(gaps) * _WORDS_PER_SECOND:
+            expected = reading.text[missing.start : missing.stop]
+            miscues += _compare(expected, _without_restarts(extra, missing, reading.text), time)
     return tuple(miscues)
 
 
