@@ -143,18 +143,6 @@ _PITCH = (
     Metric("final_movement_semitones", "intonation", "semitones", +1, "Pitch movement at phrase ends",
            "Mean size of the rise or fall on a phrase's last syllable.",
            lambda seen: mean(seen.final_glides)),
-    Metric("tune_agreement", "intonation", "correlation", +1, "Rises and falls that fit the words",
-           "How closely pitch inside phrases goes up and down as natives' does on the same words.",
-           lambda seen: seen.tune.agreement()),
-    Metric("pitch_movement_agreement", "intonation", "correlation", +1, "Pitch movement on the right syllables",
-           "How closely the size of each syllable's movement follows natives', whatever its direction.",
-           lambda seen: seen.tune.movement_agreement()),
-    Metric("unaccented_pitch_movement", "intonation", "log ratio", -1, "Pitch movement on unimportant syllables",
-           "Movement within weak syllables and grammar words over natives', for a voice of the same liveliness.",
-           lambda seen: seen.tune.unaccented_movement()),
-    Metric("tune_continuity", "intonation", "correlation", +1, "One tune across the phrase",
-           "Correlation of each vowel's pitch with the next one's, inside phrases.",
-           lambda seen: seen.tune.continuity()),
 )
 
 _RHYTHM = (
@@ -179,21 +167,6 @@ _RHYTHM = (
     Metric("native_timing_contrast", "rhythm", "slope", +1, "Long and short syllables in the right places",
            "Slope of the syllables' log durations against native norms: 1 is native, 0 is all alike.",
            lambda seen: slope(seen.timing.native_syllables, np.log(seen.syllable_seconds))),
-    Metric("vowel_timing_error", "rhythm", "SDs", -1, "Vowels of unusual length",
-           "Mean distance of the vowels' log durations from natives', in natives' own standard deviations.",
-           lambda seen: seen.timing.error(seen.timing.is_vowel)),
-    Metric("consonant_timing_error", "rhythm", "SDs", -1, "Consonants of unusual length",
-           "Mean distance of the consonants' log durations from natives', in natives' own standard deviations.",
-           lambda seen: seen.timing.error(~seen.timing.is_vowel)),
-    Metric("syllable_timing_agreement", "rhythm", "correlation", +1, "Syllable lengths that fit the words",
-           "How closely the change in length from each syllable to the next follows natives'.",
-           lambda seen: seen.timing.agreement()),
-    Metric("long_short_alternation", "rhythm", "share", +1, "Alternation of long and short syllables",
-           "How much of natives' difference between neighbouring syllables is made: 0 is none, about 0.9 is native.",
-           lambda seen: seen.timing.contrast()),
-    Metric("weak_vowel_stretch", "rhythm", "log ratio", -1, "Length of weak vowels",
-           "Duration of the vowels of weak syllables and grammar words over natives', at the same pace.",
-           lambda seen: seen.timing.weak_vowel_stretch()),
     Metric("stress_duration_contrast", "rhythm", "log ratio", +1, "Lengthening of stressed vowels",
            "Mean log duration of strong vowels less that of weak ones.",
            lambda seen: contrast(np.log(seen.vowel_seconds), seen.wording.strong, seen.wording.weak)),
@@ -219,6 +192,36 @@ _RHYTHM = (
     Metric("stress_interval_varco", "rhythm", "index", -1, "Unevenness of the beat",
            "Varco of the times between stresses.",
            lambda seen: varco(seen.stress_intervals), mixed=True),
+)
+
+_AGAINST_NATIVES = (
+    Metric("tune_agreement", "intonation", "correlation", +1, "Rises and falls that fit the words",
+           "How closely pitch inside phrases goes up and down as natives' does on the same words.",
+           lambda seen: seen.tune.agreement()),
+    Metric("pitch_movement_agreement", "intonation", "correlation", +1, "Pitch movement on the right syllables",
+           "How closely the size of each syllable's movement follows natives', whatever its direction.",
+           lambda seen: seen.tune.movement_agreement()),
+    Metric("unaccented_pitch_movement", "intonation", "log ratio", -1, "Pitch movement on unimportant syllables",
+           "Movement within weak syllables and grammar words over natives', for a voice of the same liveliness.",
+           lambda seen: seen.tune.unaccented_movement()),
+    Metric("tune_continuity", "intonation", "correlation", +1, "One tune across the phrase",
+           "Correlation of each vowel's pitch with the next one's, inside phrases.",
+           lambda seen: seen.tune.continuity()),
+    Metric("vowel_timing_error", "rhythm", "SDs", -1, "Vowels of unusual length",
+           "Mean distance of the vowels' log durations from natives', in natives' own standard deviations.",
+           lambda seen: seen.timing.error(seen.timing.is_vowel)),
+    Metric("consonant_timing_error", "rhythm", "SDs", -1, "Consonants of unusual length",
+           "Mean distance of the consonants' log durations from natives', in natives' own standard deviations.",
+           lambda seen: seen.timing.error(~seen.timing.is_vowel)),
+    Metric("syllable_timing_agreement", "rhythm", "correlation", +1, "Syllable lengths that fit the words",
+           "How closely the change in length from each syllable to the next follows natives'.",
+           lambda seen: seen.timing.agreement()),
+    Metric("long_short_alternation", "rhythm", "share", +1, "Alternation of long and short syllables",
+           "How much of natives' difference between neighbouring syllables is made: 0 is none, about 0.9 is native.",
+           lambda seen: seen.timing.contrast()),
+    Metric("weak_vowel_stretch", "rhythm", "log ratio", -1, "Length of weak vowels",
+           "Duration of the vowels of weak syllables and grammar words over natives', at the same pace.",
+           lambda seen: seen.timing.weak_vowel_stretch()),
 )
 
 _PRONUNCIATION = (
@@ -267,6 +270,7 @@ def _tone_metrics(tone: Tone, name: str, *, distance: int, rate: int, share: int
     )  # fmt: skip
 
 
+# The CSV export has its columns in this order, so a new metric goes last.
 METRICS: dict[str, Metric] = {
     metric.name: metric
     for metric in (
@@ -277,6 +281,7 @@ METRICS: dict[str, Metric] = {
         *_tone_metrics("H-L%", "level_ending", distance=0, rate=0, share=0),
         *_tone_metrics("H-H%", "high_rise", distance=+1, rate=-1, share=-1),
         *_RHYTHM,
+        *_AGAINST_NATIVES,
         *_PRONUNCIATION,
     )
 }

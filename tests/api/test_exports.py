@@ -23,6 +23,7 @@ def test_csv(api, platform):
     assert (queued["status"], queued["delivery"], queued["words_per_second"]) == ("queued", "", "")
     assert (scored["test_taker"], json.loads(scored["groups"])) == ('张, "W"', {"l1": "中文"})
     assert (scored["delivery"], scored["interval_low"], scored["words_per_second"]) == ("6.5", "5.5", "1.3")
+    assert (header[26], header[82]) == ("words_per_second", "stress_interval_varco"), "released columns have moved"
 
 
 @pytest.mark.parametrize("delimiter", ",;")
