@@ -78,8 +78,8 @@ def long_recording(bench: Bench) -> None:
         text = SAMPLE.with_suffix(".txt").read_text()
         text *= LONGEST_TEXT // len(text)
         client.result(client.submit(audio, transcript=text, passage=text))
-        noisy = require_scored(client.result(client.submit(_over_talk(files[0], 60 * MINUTES), passage=text)))
-        if all(each["kind"] != "background_talk" for each in noisy["ignored"]):
+        noisy = client.result(client.submit(_over_talk(files[0], 60 * MINUTES), passage=text))
+        if all(each["kind"] != "background_talk" for each in noisy["ignored"] or ()):
             raise RuntimeError("The background talk was not found.")
         long_peaks = _memory_mb(worker.pid)
 

@@ -100,11 +100,13 @@ class Ignored(Span):
     """A stretch that is not part of the answer."""
 
     kind: IgnoredKind
+    fills_pause: bool = False
+    """Whether it is the prompt, read back by the test-taker in the middle of the answer."""
 
     @property
     def stops_the_clock(self) -> bool:
         """Whether it counts as no time at all. The others count as silence, so that they cannot hide a pause."""
-        return self.kind not in ("background_talk", "other_language")
+        return not (self.fills_pause or self.kind in ("background_talk", "other_language"))
 
 
 @dataclass(frozen=True)

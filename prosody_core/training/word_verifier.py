@@ -25,6 +25,8 @@ _LEAST_RATING = 5
 _CHANGED_SHARES = (0.0, 0.2, 0.2, 0.2)
 _WRONG_TEXT_CHANCE = 0.3
 _HIDDEN_UNITS = 32
+_LEAST_SPREAD = 0.01
+"""An input that hardly varies would otherwise get a weight too large to store."""
 
 
 def make_verifier_examples(corpora: Path, cache: AcousticsCache) -> list[list[float]]:
@@ -73,6 +75,7 @@ def verifier_examples(
 def fit_word_verifier(rows: Iterable[Sequence[float]], destination: Path) -> None:
     table = np.array(list(rows))
     scaler = StandardScaler().fit(table[:, :-1])
+    scaler.scale_ = scaler.scale_.clip(_LEAST_SPREAD)
     network = MLPClassifier((_HIDDEN_UNITS,), alpha=0.3, max_iter=400, tol=1e-3, random_state=0)
     network.fit(scaler.transform(table[:, :-1]), table[:, -1])
     hidden = network.coefs_[0] / scaler.scale_[:, None]

@@ -124,6 +124,14 @@ def test_the_prompt_read_back_earns_nothing(sample_sound, sentences):
     assert (words(result)[:3], list(ignored(result))) == (["it", "is", "quiet"], ["prompt"])
 
 
+@pytest.mark.parametrize(("voice", "is_pause"), [(lambda sound: sound, True), (another_voice, False)])
+def test_only_somebody_else_can_stop_the_clock_with_the_prompt(voice, is_pause, sentences):
+    sound = np.r_[sentences[0][0], voice(sentences[2][0]), quiet(0.2), sentences[1][0]]
+    result = score_sound(sound, task=Task(prompt=sentences[2][1]))
+    assert "tired" not in words(result)
+    assert (max(pause.duration for pause in result.measurement.analysis.pauses) > 3) == is_pause
+
+
 def test_an_answer_may_open_with_the_questions_words(sample_sound):
     assert ignored(score_sound(sample_sound, task=Task(prompt="What do you think the best place to study is?"))) == {}
 

@@ -34,10 +34,19 @@ def find_prompt(acoustics: Acoustics, task: Task) -> list[Ignored]:
     if passage:
         spans += _played_passage(acoustics, _outside(acoustics.spoken, spans), passage)
     rest = _outside(acoustics.spoken, spans)
-    return [
-        Ignored(span.start, span.end, "prompt")
-        for span in merge_spans(widen_into_silence(span, rest) for span in spans)
-    ]
+    widened = merge_spans(widen_into_silence(span, rest) for span in spans)
+    return [Ignored(span.start, span.end, "prompt", _fills_pause(span, rest, acoustics)) for span in widened]
+
+
+def _fills_pause(span: Span, answer: Sequence[Spoken], acoustics: Acoustics) -> bool:
+    """An examiner who repeats the question stops the clock. Reading it aloud while one thinks must not."""
+    if acoustics.speakers is None or not (answer and answer[0].start < span.start < answer[-1].start):
+        return False
+    frames = (
+        are_inside(acoustics.frames.times, spans) & acoustics.speakers.is_foreground for spans in ([span], answer)
+    )
+    own, others = map(np.flatnonzero, frames)
+    return not (len(own) and len(others)) or voice_contrast(acoustics.speakers, own, others) <= 1
 
 
 def _apart_from(prompt: Sequence[Token], passage: Sequence[Token]) -> list[Token]:

@@ -1,15 +1,21 @@
-"""The default model's whole fit, on corpora made from the synthetic sample."""
+"""The default model's whole fit, and the other training steps, on corpora made from the synthetic sample."""
 
 import csv
+import json
 import wave
 
 import numpy as np
 import pytest
+from safetensors.numpy import load_file
 
+from prosody_core.analysis.screening.connected_speech import WORD_ORDER_FILE
+from prosody_core.analysis.speakers.network import WEIGHTS_FILE as SPEAKERS_FILE
+from prosody_core.analysis.words.verification import WEIGHTS_FILE as VERIFIER_FILE
 from prosody_core.audio.recording import SAMPLE_RATE
 from prosody_core.features.metrics import METRICS
 from prosody_core.model.model import DEFAULT_MODEL_FILE, Model
 from prosody_core.model.scores import SUBSCORES
+from prosody_core.network import load_weights
 from prosody_core.pipeline import score
 from prosody_core.training import steps
 from prosody_core.training.acoustics_cache import AcousticsCache
@@ -61,7 +67,8 @@ def corpora(tmp_path, sample_sound):
     native = save(tmp_path / "librispeech" / "reading.wav", sample_sound)
     write_table(tmp_path / "librispeech" / "labels.csv", [{"file": native, "speaker": 101, "text": ""}])
     sounds = {
-        "music": non_speech("music", rng, seconds=5),
+        "music": non_speech("music", rng, seconds=45),
+        "noise": non_speech("knocks", rng, seconds=5),
         "room": np.r_[1, coloured_noise(4000, rng) * np.logspace(-2, -4, 4000)],
     }
     rows = [
@@ -81,3 +88,21 @@ def test_the_fit_gives_a_model_that_follows_the_ratings(corpora, sample_measurem
         assert (METRICS[curve.metric].direction * np.diff(curve.points) > 0).all()
     result = score(sample_measurement, model)
     assert result.verdict.interval[0] < result.scores["delivery"] > 7
+
+
+def test_word_order_is_counted_from_the_texts(corpora):
+    steps.word_order(steps.Job(corpora, AcousticsCache(None), corpora, jobs=1))
+    after_get = json.loads((corpora / WORD_ORDER_FILE).read_text())["get"]
+    assert after_get["tired"] > 0 > after_get[""]
+
+
+@pytest.mark.parametrize(("step", "file"), [(steps.word_verifier, VERIFIER_FILE), (steps.speakers, SPEAKERS_FILE)])
+def test_a_step_makes_weights_like_the_shipped_ones(step, file, corpora):
+    if step is steps.speakers:
+        pytest.importorskip("torch")
+    step(steps.Job(corpora, AcousticsCache(corpora / "cache"), corpora, jobs=1))
+    made = load_file(corpora / file)
+    assert {name: each.shape for name, each in made.items()} == {
+        name: each.shape for name, each in load_weights(file).items()
+    }
+    assert all(np.isfinite(each).all() for each in made.values())
