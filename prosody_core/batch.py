@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import partial
@@ -27,6 +27,7 @@ MEDIA_SUFFIXES = frozenset(
     )
     for suffix in suffixes
 )
+_INTERRUPT_CHECK_SECONDS = 0.2
 _RESULTS_AHEAD = 16  # Per worker: how far the others may run on while one file is slow.
 
 
@@ -78,9 +79,16 @@ def map_in_workers(
         for item in items:
             pending.append(threads.submit(attempt, item))
             if len(pending) >= jobs * _RESULTS_AHEAD:
-                yield pending.popleft().result()
+                yield _result(pending.popleft())
         while pending:
-            yield pending.popleft().result()
+            yield _result(pending.popleft())
+
+
+def _result(future: Future[T]) -> T:
+    """Waits in short turns. Ctrl-C may be delivered to another thread, and an untimed wait would then never see it."""
+    while not wait([future], _INTERRUPT_CHECK_SECONDS).done:
+        pass
+    return future.result()
 
 
 def _failure(error: Exception) -> Failure:

@@ -94,6 +94,16 @@ def test_results_stream_and_closing_kills_the_workers():
             os.kill(process, 0)
 
 
+def test_ctrl_c_is_seen_whichever_thread_receives_it():
+    code = (
+        "import signal, threading, time; from prosody_core.batch import map_in_workers\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "threading.Timer(1, signal.raise_signal, [signal.SIGINT]).start()\n"
+        "list(map_in_workers(time.sleep, [120], jobs=1, prepare=None))"
+    )
+    assert b"KeyboardInterrupt" in subprocess.run([sys.executable, "-c", code], capture_output=True, timeout=60).stderr
+
+
 def test_a_failure_to_prepare_ends_the_batch():
     with pytest.raises(ZeroDivisionError):
         list(map_in_workers(abs, range(100), prepare=partial(eval, "1 / 0")))
