@@ -7,9 +7,11 @@ def test_cefr_levels_are_rated_by_button_or_by_typing(platform, rater, visit):
     response = make_response(platform, audio=wav_bytes(120))
     page = visit(rater, "rate", response.pk)
     page.wait_for_selector("#id_delivery:focus")
-    page.locator("audio").evaluate("audio => audio.paused && new Promise(played => audio.onplay = played)")
+    page.wait_for_selector(".play:enabled")
+    # The browser may refuse to start the sound by itself, since nobody has touched the page yet.
+    was_paused = page.evaluate("document.querySelector('audio').paused")
     page.keyboard.press("Space")
-    assert page.evaluate("document.querySelector('audio').paused")
+    assert page.evaluate("document.querySelector('audio').paused") != was_paused
     page.click(".points >> text=B2")
     page.wait_for_selector(".points [aria-pressed=true] >> text=B2")
     page.keyboard.press("Tab")
