@@ -30,18 +30,27 @@ class Network:
 class Weights(dict[str, np.ndarray]):
     """The weights of a network of any shape, named as PyTorch names them."""
 
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Weights":
+        return cls({name: value.astype(np.float32) for name, value in load(data).items()})
+
     def linear(self, inputs: np.ndarray, name: str) -> np.ndarray:
         return np.asarray(inputs @ self[f"{name}.weight"].T + self[f"{name}.bias"])
 
 
 @cache
 def load_weights(file: str) -> Weights:
-    stored = load((files("prosody_core") / "data" / file).read_bytes())
-    return Weights({name: value.astype(np.float32) for name, value in stored.items()})
+    return Weights.from_bytes((files("prosody_core") / "data" / file).read_bytes())
 
 
 def shipped_network(file_name: str) -> Network:
     return Network(**load_weights(file_name))
+
+
+def sums_around(rows: np.ndarray, width: int) -> np.ndarray:
+    """For each row, the sum of the odd number `width` of rows that are centred on it."""
+    totals = np.cumsum(np.pad(rows, ((width // 2 + 1, width // 2), (0, 0))), axis=0, dtype=float)
+    return np.asarray(totals[width:] - totals[:-width], rows.dtype)
 
 
 def sigmoid(logits: np.ndarray) -> np.ndarray:

@@ -112,6 +112,7 @@ def _learner_rows(seen: dict[str, np.ndarray]) -> dict[str, str]:
         "Sounds named as wrong that are": _precision(seen["wrong phone"], phone, phone <= _WRONG_PHONE),
         "Stretches called unclear whose sentence is": _precision(seen["unclear"], sentence, sentence <= _WRONG_WORD),
         "`stress_error` that most raters hear": _precision(seen["stress error"], stress, stress > _WRONG_STRESS),
+        "`stress_error` that at least one rater hears": _precision(seen["stress error"], stress, stress > 0),
     }
 
 

@@ -1,6 +1,6 @@
 """What the costly half of the analysis gives. It is too large to store."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,10 +8,11 @@ from prosody_core.analysis.signal.pitch import STEP_SECONDS
 from prosody_core.analysis.speakers.network import SpeakerFrames
 from prosody_core.analysis.types import Contour, EncoderFrames, Ignored, Span
 from prosody_core.analysis.words.spoken import Spoken
-from prosody_core.analysis.words.timing import PhoneGrid
+from prosody_core.analysis.words.timing import PhoneGrid, time_words
 from prosody_core.errors import Notice
 from prosody_core.speech.phone_head import PhoneScores, phone_probabilities
 from prosody_core.speech.recogniser import Recognition
+from prosody_core.text.transcript import tokenise
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,12 @@ class Window:
     """The recognised words that the sound bears out, with their times, and the rest of the speech."""
     languages: tuple[PhraseLanguage, ...] = ()
     """Only for the phrases whose English words fit badly."""
+
+    def align(self, text: str, pitch: Contour, intensity: Contour, rows: slice = slice(None)) -> tuple[Spoken, ...]:
+        """The recogniser's `text` for those of the steps. Its words have no `place`, as nobody supplied it."""
+        phones = PhoneScores(self.phones.any_accent[rows], self.phones.native[rows])
+        spoken = time_words(PhoneGrid(self.steps[rows], phones, pitch, intensity), tokenise(text))
+        return tuple(replace(item, place=None) for item in spoken)
 
 
 @dataclass(frozen=True, eq=False)

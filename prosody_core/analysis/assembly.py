@@ -20,8 +20,8 @@ from prosody_core.analysis.signal.windows import SPEECH_DB
 from prosody_core.analysis.spans import are_inside, merge_spans, uncounted_stretches, without
 from prosody_core.analysis.task.completeness import find_asides, share_of_time_filled
 from prosody_core.analysis.task.miscues import find_miscues
-from prosody_core.analysis.task.texts import settle_wording
-from prosody_core.analysis.types import Analysis, Contour, EncoderFrames, Phone, Span, Word
+from prosody_core.analysis.task.texts import settle_text
+from prosody_core.analysis.types import FRAME_LEVEL, Analysis, Contour, EncoderFrames, Phone, Span, Word
 from prosody_core.analysis.words.confidence import measure_confidence
 from prosody_core.analysis.words.following import Reading
 from prosody_core.analysis.words.spoken import Spoken
@@ -36,25 +36,25 @@ def analyse_acoustics(
     acoustics: Acoustics, *, transcript: str | None = None, task: Task = FREE_TASK, networks: Ensemble | None = None
 ) -> Analysis:
     """Works on any sound: one that is no answer comes back with a `refusal`. `networks` judge pronunciation."""
-    wording = settle_wording(acoustics, transcript, task.passage)
-    analysis = assemble(acoustics, wording.spoken, has_text=wording.fit is not None)
-    if wording.passage:
-        analysis = _against_passage(analysis, wording.passage)
+    settled = settle_text(acoustics, transcript, task.passage)
+    analysis = assemble(acoustics, settled.spoken)
+    if settled.passage:
+        analysis = _against_passage(analysis, settled.passage)
     else:
         analysis = replace(analysis, copies=merge_spans([*analysis.copies, *find_recited_words(analysis.words)]))
         analysis = replace(analysis, completeness=round(share_of_time_filled(analysis, task.expected_seconds), 2))
     confidence = measure_confidence(acoustics, acoustics.spoken, merge_spans([*analysis.copies, *analysis.asides]))
     analysis = replace(
         analysis,
-        transcript=wording.verbatim or analysis.transcript,
-        confidence=replace(confidence, supplied=wording.fit) if confidence and analysis.words else None,
+        transcript=settled.verbatim or analysis.transcript,
+        confidence=replace(confidence, supplied=settled.fit) if confidence and analysis.words else None,
         snr_db=_signal_to_noise(analysis, acoustics.unmuted_intensity or acoustics.intensity),
         mean_frame=_mean_frame(analysis, acoustics.frames) if confidence else None,
     )
     analysis = assess_pronunciation(analysis, acoustics, networks)
     refusal = find_refusal(analysis, acoustics)
     return replace(
-        analysis, refusal=refusal, flags=wording.flags + (() if refusal else find_flags(analysis, acoustics))
+        analysis, refusal=refusal, flags=settled.flags + (() if refusal else find_flags(analysis, acoustics))
     )
 
 
@@ -65,18 +65,11 @@ def _against_passage(analysis: Analysis, reading: Reading) -> Analysis:
     return replace(analysis, miscues=miscues, completeness=completeness, asides=find_asides(reading))
 
 
-def assemble(acoustics: Acoustics, spoken: Sequence[Spoken], *, has_text: bool) -> Analysis:
+def assemble(acoustics: Acoustics, spoken: Sequence[Spoken]) -> Analysis:
     """The words, phones and events, not yet judged."""
     said = [item for item in spoken if not item.is_filler]
     words = tuple(
-        Word(
-            item.start,
-            item.end,
-            item.text,
-            item.punctuation,
-            _confidence(item),
-            in_text=has_text and item.place is not None,
-        )
+        Word(item.start, item.end, item.text, item.punctuation, _confidence(item), in_text=item.place is not None)
         for item in said
     )
     phones = tuple(
@@ -109,8 +102,8 @@ def _mean_frame(analysis: Analysis, frames: EncoderFrames) -> np.ndarray | None:
         return None
     times = frames.times + 1e-6
     counted = are_inside(times, analysis.runs()) & ~are_inside(times, uncounted_stretches(analysis))
-    total = frames.vectors.sum(axis=0, dtype=np.float32, where=counted[:, None, None])
-    return np.asarray(total.ravel() / max(1, counted.sum()), np.float16)
+    total = frames.levels.sum(axis=0, dtype=np.int32, where=counted[:, None, None])
+    return np.asarray(FRAME_LEVEL * total.ravel() / max(1, counted.sum()), np.float16)
 
 
 def _written(spoken: Sequence[Spoken]) -> str:

@@ -14,16 +14,13 @@ from prosody_core.analysis.signal.pitch import STEP_SAMPLES, STEP_SECONDS
 from prosody_core.analysis.signal.windows import Signal, measure_signal, plan_windows
 from prosody_core.analysis.spans import total_seconds
 from prosody_core.analysis.speakers.network import classify_speakers, frame_cues, project
-from prosody_core.analysis.types import EncoderFrames, Ignored, Span
+from prosody_core.analysis.types import FRAME_LEVEL, EncoderFrames, Ignored, Span
 from prosody_core.analysis.words.doubts import doubtful_phrases, misheard_seconds, misheard_stretch
-from prosody_core.analysis.words.spoken import Spoken
-from prosody_core.analysis.words.timing import PhoneGrid, time_words
 from prosody_core.audio.recording import Recording
 from prosody_core.speech.decoder import Memory
 from prosody_core.speech.encoder import LAYERS, WIDTH, Encoder
-from prosody_core.speech.phone_head import PhoneHead, PhoneScores, find_vowels
+from prosody_core.speech.phone_head import PhoneHead, find_vowels
 from prosody_core.speech.recogniser import BATCH_WINDOWS, Recogniser, Recognition
-from prosody_core.text.transcript import tokenise
 
 _WORTHWHILE_COPY_SECONDS = 1
 _SHORTEST_WINDOW_TO_RETRY_SECONDS = 7
@@ -53,7 +50,7 @@ class Measuring:
         sounds = deque(map(signal.excerpt, plan))
         self._signal = signal = replace(signal, samples=np.empty(0))
         steps = np.concatenate([np.empty(0, int), *plan])
-        vectors = np.empty((len(steps) // 2, len(LAYERS) - 1, WIDTH), np.float16)
+        levels = np.empty((len(steps) // 2, len(LAYERS) - 1, WIDTH), np.int8)
         self._windows: list[Window] = []
         # The sound and the encoder's output for each of the last windows, which have no words yet.
         self._waiting: list[tuple[np.ndarray, np.ndarray]] = []
@@ -64,7 +61,7 @@ class Measuring:
                 self._recognise_waiting()
             encoder, head, _ = load_speech_model()
             encoded = encoder.encode(sound := sounds.popleft())
-            vectors[filled : filled + len(encoded.layers)] = encoded.layers[:, 1:]
+            levels[filled : filled + len(encoded.layers)] = np.rint(encoded.layers[:, 1:] / FRAME_LEVEL)
             filled += len(encoded.layers)
             projected.append(project(encoded.layers))
             self._windows.append(Window(window_steps, head.classify(encoded.layers), _NOT_YET_RECOGNISED))
@@ -78,7 +75,7 @@ class Measuring:
             signal.pitch,
             signal.intensity,
             tuple(self._windows),
-            EncoderFrames((steps[::2] + 1) * STEP_SECONDS, vectors),
+            EncoderFrames((steps[::2] + 1) * STEP_SECONDS, levels),
             copies,
             classify_speakers(projected, frame_cues(signal, steps)) if plan else None,
             tuple(ignored),
@@ -100,14 +97,9 @@ class Measuring:
         syllables = [len(find_vowels(window.phones.any_accent)) for window in windows]
         recognitions = recogniser.recognise(memories, syllables=syllables)
         for window, sound, recognition, memory in zip(windows, sounds, recognitions, memories, strict=True):
-            spoken = tuple(_time(self._signal, window, slice(None), recognition.text))
+            spoken = window.align(recognition.text, self._signal.pitch, self._signal.intensity)
             window = _with_second_attempt(self._signal, replace(window, recognition=recognition, spoken=spoken), sound)
             self._windows.append(replace(window, languages=_identify_languages(window, memory)))
-
-
-def _time(signal: Signal, window: Window, rows: slice, text: str) -> list[Spoken]:
-    phones = PhoneScores(window.phones.any_accent[rows], window.phones.native[rows])
-    return time_words(PhoneGrid(window.steps[rows], phones, signal.pitch, signal.intensity), tokenise(text))
 
 
 def _with_second_attempt(signal: Signal, window: Window, sound: np.ndarray) -> Window:
@@ -123,7 +115,7 @@ def _with_second_attempt(signal: Signal, window: Window, sound: np.ndarray) -> W
     steps = sound.reshape(-1, STEP_SAMPLES)[rows]
     memory = recogniser.project(encoder.encode(steps[: len(steps) // 2 * 2].ravel()).output)
     (recognition,) = recogniser.recognise([memory], syllables=[len(find_vowels(window.phones.any_accent[rows]))])
-    again = _time(signal, window, rows, recognition.text)
+    again = window.align(recognition.text, signal.pitch, signal.intensity, rows)
     is_better = misheard_seconds(again) < misheard_seconds(inside) and total_seconds(again) > total_seconds(inside) / 2
     return replace(window, spoken=(*before, *again, *after)) if is_better else window
 

@@ -14,6 +14,8 @@ from prosody_core.versions import ANALYSIS_VERSION
 FRAME_SECONDS = 0.02
 SILENCE_SECONDS = 0.15
 LONG_PAUSE_SECONDS = 0.5
+FRAME_LEVEL = 0.18
+"""What one level of a frame's byte stands for. No value of a standardised frame is beyond 127 of them."""
 UNCLEAR = "[unclear]"
 """The text of a word that was heard but not recognised."""
 SENTENCE_ENDS = frozenset(".?!")
@@ -188,12 +190,13 @@ class EncoderFrames:
     """The speech encoder's 20 ms frames, in time order. Long silences have none."""
 
     times: np.ndarray
-    vectors: np.ndarray
-    """float16, shaped (frames, layers, width), from the lowest layer kept to the highest."""
+    levels: np.ndarray
+    """int8, shaped (frames, layers, width), from the lowest layer kept to the highest. Frames are only ever pooled,
+    which cancels out the rounding."""
 
     def between(self, start: float, end: float) -> np.ndarray:
         first, last = np.searchsorted(self.times, (start, end))
-        return self.vectors[first:last]
+        return self.levels[first:last] * np.float32(FRAME_LEVEL)
 
 
 @dataclass(frozen=True, eq=False)

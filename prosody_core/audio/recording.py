@@ -7,6 +7,7 @@ import numpy as np
 from prosody_core.errors import Notice
 
 SAMPLE_RATE = 16_000
+LOST_SOUND_FLAGS = ("missing_audio", "unfinished_file")
 
 
 @dataclass(frozen=True, eq=False)

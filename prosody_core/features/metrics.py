@@ -25,6 +25,7 @@ from prosody_core.features.summaries import (
 Family = Literal["fluency", "intonation", "rhythm", "pronunciation"]
 
 BRISK_SYLLABLES_PER_SECOND = 5.5
+_TYPICAL_LEAD_LOG_SECONDS, _TYPICAL_LEAD_DB = 0.3, 1.6
 
 
 @dataclass(frozen=True)
@@ -222,6 +223,15 @@ _AGAINST_NATIVES = (
     Metric("weak_vowel_stretch", "rhythm", "log ratio", -1, "Length of weak vowels",
            "Duration of the vowels of weak syllables and grammar words over natives', at the same pace.",
            lambda seen: seen.timing.weak_vowel_stretch()),
+    Metric("syllable_length_variety", "rhythm", "ratio", +1, "Variety of syllable lengths, for these words",
+           "Spread of the syllables' log durations over the spread in a native's saying of the same words.",
+           lambda seen: seen.timing.variety()),
+    Metric("strong_syllable_length", "rhythm", "log ratio", +1, "Length of the important syllables",
+           "Mean log duration of strong syllables less that of all others.",
+           lambda seen: seen.lead_of_strong(np.log(seen.syllable_seconds), typical=_TYPICAL_LEAD_LOG_SECONDS)),
+    Metric("strong_syllable_loudness_db", "rhythm", "dB", +1, "Loudness of the important syllables",
+           "Mean peak intensity of strong vowels less that of all others.",
+           lambda seen: seen.lead_of_strong(seen.vowel_decibels, typical=_TYPICAL_LEAD_DB)),
 )
 
 _PRONUNCIATION = (

@@ -29,6 +29,7 @@ _LEAST_WEIGHT = 0.2
 
 _PRIOR = 12
 """A few sounds or syllables say little, so each figure starts from this many of a typical learner's."""
+_FEWEST_SYLLABLES, _VARIETY_PRIOR = 3, 2
 _TYPICAL = {"error": 1.2, "agreement": 0.65, "contrast": 0.62, "weak": 0.2}
 _LEVEL_SPREAD = 0.15
 """Contrasts that vary less than this are mostly the aligner's noise, and their correlation fades to 0."""
@@ -114,6 +115,14 @@ class Timing:
         native, said, weights = self._contrasts(_CLEAR_CONTRAST)
         share = ratio(weights @ (native * said), weights @ native**2)
         return steadied(share, weights.sum(), _TYPICAL["contrast"], _PRIOR)
+
+    def variety(self) -> float | None:
+        """Well under 1 if the syllables are all alike where a native's would not be. A list of digits loses nothing."""
+        known = ~np.isnan(self.said_syllables)
+        if known.sum() < _FEWEST_SYLLABLES:
+            return None
+        said, native = (each[known].std() + _LEVEL_SPREAD for each in (self.said_syllables, self.native_syllables))
+        return steadied(said / native, known.sum(), 1.0, _VARIETY_PRIOR)
 
     def _mean_of_phones(self, values: np.ndarray, typical: float) -> float | None:
         weights = self._phone_weights

@@ -10,10 +10,12 @@ from prosody_core.analysis.types import LONG_PAUSE_SECONDS, SILENCE_SECONDS, Ana
 from prosody_core.features.accuracies import Accuracies
 from prosody_core.features.melody import FEWEST_VOWEL_FRAMES, LARGEST_MOVE_SEMITONES
 from prosody_core.features.native_timing import SHORTEST_SECONDS, Timing
+from prosody_core.features.summaries import contrast, steadied
 from prosody_core.features.tune import Tune
 from prosody_core.features.wording import Wording
 
 FEWEST_PITCH_FRAMES = 10
+_PRIOR_PAIRS = 9
 
 
 def voiced_semitones(hertz: np.ndarray) -> np.ndarray:
@@ -56,6 +58,11 @@ class Observations:
         self.not_strong = ~self.wording.strong & self.wording.recognised
         self.tune, self.timing = Tune(analysis, self.wording), Timing(analysis, self.wording)
         self.accuracies = Accuracies(analysis)
+
+    def lead_of_strong(self, values: np.ndarray, *, typical: float) -> float | None:
+        """How far the strong syllables' values lie above the others', drawn towards `typical` where there are few."""
+        lead = contrast(values, self.wording.strong, self.not_strong)
+        return steadied(lead, min(self.wording.strong.sum(), self.not_strong.sum()), typical, _PRIOR_PAIRS)
 
     def tones(self, tone: Tone) -> np.ndarray:
         """The positions of the syllables that carry it."""

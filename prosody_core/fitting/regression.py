@@ -34,19 +34,18 @@ def fit_terms(
     *,
     expected: np.ndarray,
     stiffness: float,
-    vector_penalty: float = 1.0,
     least_share: float = 0.5,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Weights for the `named` columns and for the vectors, fitted together.
 
     The first are drawn towards `expected` by `stiffness`, and never fall under `least_share` of it. The second are
-    drawn towards 0 by `vector_penalty`, and may have either sign.
+    drawn towards 0 by a penalty of 1, so their scale sets its strength, and may have either sign.
     """
     problem = np.column_stack([named, targets])
     if vectors is not None:
         # Ridge is linear in its targets: fitting it to every column leaves a small problem in the named weights.
-        explained = Ridge(vector_penalty, fit_intercept=False).fit(vectors, problem).coef_.T
-        problem = np.vstack([problem - vectors @ explained, np.sqrt(vector_penalty) * explained])
+        explained = Ridge(1.0, fit_intercept=False).fit(vectors, problem).coef_.T
+        problem = np.vstack([problem - vectors @ explained, explained])
     weights = constrained_ridge(
         problem[:, :-1], problem[:, -1], expected=expected, lowest=least_share * expected, stiffness=stiffness
     )

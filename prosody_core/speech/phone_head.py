@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from prosody_core.network import load_weights
-from prosody_core.speech.phones import CLASSES, PARTS, PHONES, VOWELS
+from prosody_core.speech.phones import CLASSES, PARTS, VOWELS
 
 INPUT_LAYERS = 5
 DILATIONS = (1, 2, 1)
@@ -47,7 +47,8 @@ class PhoneHead:
 
 def phone_probabilities(log_probabilities: np.ndarray) -> np.ndarray:
     """(steps, `PHONES`), with each phone's parts added up and silence left out."""
-    return np.asarray(np.exp(log_probabilities[:, 1:]).reshape(-1, len(PHONES), PARTS).sum(axis=2))
+    parts = np.exp(log_probabilities[:, 1:])
+    return np.asarray(sum(parts[:, part::PARTS] for part in range(PARTS)))  # Far quicker than a sum along a short axis.
 
 
 def find_vowels(log_probabilities: np.ndarray) -> np.ndarray:

@@ -83,7 +83,7 @@ def _word_marks(text: str) -> set[str]:
 
 def _pooled_frames(utterance: Utterance, frames: EncoderFrames) -> np.ndarray:
     """Each layer's mean and standard deviation over time."""
-    vectors = frames.between(utterance.start, utterance.end)[:, :ENCODER_LAYERS].astype(np.float32)
+    vectors = frames.between(utterance.start, utterance.end)[:, :ENCODER_LAYERS]
     if len(vectors) == 0:
         return np.empty(0, np.float32)
     return np.concatenate([vectors.mean(axis=0), vectors.std(axis=0)], axis=None)

@@ -3,18 +3,12 @@
 import numpy as np
 from scipy import signal
 
+from prosody_core.audio.noise import coloured_noise
 from prosody_core.audio.recording import SAMPLE_RATE
 
 
 def resample(samples: np.ndarray, from_rate: int, to_rate: int) -> np.ndarray:
     return np.asarray(signal.resample_poly(samples, to_rate, from_rate), np.float32)
-
-
-def coloured_noise(length: int, rng: np.random.Generator, *, slope: float = 0.0) -> np.ndarray:
-    """Unit power. A `slope` of 0 is white, 1 pink, 2 brown."""
-    spectrum = np.fft.rfft(rng.standard_normal(length))
-    noise = np.fft.irfft(spectrum / np.maximum(np.fft.rfftfreq(length, 1 / SAMPLE_RATE), 50) ** (slope / 2), length)
-    return np.asarray(noise / noise.std(), np.float32)
 
 
 def add_noise(samples: np.ndarray, rng: np.random.Generator, *, snr_db: float, slope: float = 0.0) -> np.ndarray:

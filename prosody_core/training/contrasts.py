@@ -34,14 +34,14 @@ _GENERAL = (*_CHANNELS, Contrast("joined", 2.0, terms="general"), Contrast("flat
 _PACE = (*_GENERAL, Contrast("raced", 1.3, -0.7), Contrast("paused", 0.3, terms="general"))
 
 CONTRASTS = {
-    "fluency": (*_PACE, Contrast("equalised", 1.5), Contrast("paused", 1.4, -2.0, terms="named")),
+    "fluency": (*_PACE, Contrast("equalised", 2.5), Contrast("paused", 1.4, -2.0, terms="named")),
     "intonation": (
         *_NAMED_CHANNELS,
-        *(Contrast("flattened", 1.0, -3.5), Contrast("retuned", 0.85, -3.2)),
-        *(Contrast("paused", 1.0), Contrast("equalised", 1.0)),
+        *(Contrast("flattened", 1.0, -3.5), Contrast("retuned", 1.1, -3.2)),
+        *(Contrast("paused", 1.5), Contrast("equalised", 1.0)),
     ),
-    "rhythm": (*_NAMED_CHANNELS, Contrast("paused", 2.0), Contrast("raced", 1.0), Contrast("equalised", 2.5, -2.7)),
-    "pronunciation": (*_GENERAL, Contrast("paused", 1.0), Contrast("equalised", 1.0), Contrast("raced", 0.8, -0.5)),
+    "rhythm": (*_NAMED_CHANNELS, Contrast("paused", 2.0), Contrast("raced", 1.0), Contrast("equalised", 1.8, -2.7)),
+    "pronunciation": (*_GENERAL, Contrast("paused", 1.5), Contrast("equalised", 2.5), Contrast("raced", 0.8, -0.5)),
     "delivery": (*_PACE, Contrast("equalised", 1.0, terms="general")),
 }
 ANCHORS = {"intonation": Anchor(9.0, 1.15), "rhythm": Anchor(9.0, 1.75), "pronunciation": Anchor(9.5, 0.5)}

@@ -1,6 +1,6 @@
 """Fitting the default model to the ratings, the rubric and the contrasts."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
 
@@ -13,28 +13,22 @@ from prosody_core.features.types import Features
 from prosody_core.fitting.regression import fit_terms
 from prosody_core.model.model import Delivery, Familiarity, GeneralTerm, Model, Subscore, Uncertainty
 from prosody_core.model.scores import DEFAULT_SCALE, SUBSCORES
-from prosody_core.training.contrasts import ANCHORS, CONTRASTS, Contrast
 from prosody_core.training.corpus import Ratings
 from prosody_core.training.examples import Example, median_ratings
 from prosody_core.training.ramps import Ramps
+from prosody_core.training.rows import RATED_SCORES, Columns, Rows
 from prosody_core.training.rubric import RUBRICS
 from prosody_core.training.uncertainty import fit_uncertainty
 
 NAME = "default-2"
-RATED_SCORES = ("fluency", "delivery", "pronunciation")
-"""The others follow the delivery rating, which covers intonation and rhythm together."""
 
-_WITH_GENERAL_TERM = ("fluency", "pronunciation")
-_VECTOR_PENALTY = 30_000.0
-_CONFIDENCE_EMPHASIS = 16.0
-_STIFFNESS = 20.0
+_FRAME_PENALTIES = {"fluency": 60_000.0, "pronunciation": 400_000.0, "delivery": 120_000.0}
+"""For the scores that have a general term. The pronunciation networks have already used most of what frames say."""
+_CONFIDENCE_PENALTY = 120.0
+_STIFFNESS = {"fluency": 20.0, "intonation": 60.0, "rhythm": 120.0, "pronunciation": 20.0, "delivery": 300.0}
+"""How firmly each keeps to its expected weights. Intonation and rhythm have no ratings of their own to move them."""
 _DELIVERY_WEIGHTS = np.array([0.5, 0.2, 0.2, 0.25])
-_DELIVERY_STIFFNESS = 300.0
-_SPEAKER_WEIGHT = 9.0
-"""Of the row for each speaker's mean. Without it, the mean of a speaker's short answers lies too near the average."""
 _FAMILIAR_SHARE = 0.995
-
-Columns = Callable[[Sequence[Features]], np.ndarray]
 
 
 def fit_default_model(examples: Sequence[Example], ratings: Ratings) -> Model:
@@ -67,35 +61,25 @@ def cross_validate(examples: Sequence[Example], ratings: Ratings) -> dict[str, n
 
 def fit_scores(examples: Sequence[Example], ratings: Ratings) -> Model:
     rated = [example.features for example in examples if example.kind in ("rated", "transcribed")]
-    vectors = np.array([each.vector for each in rated], dtype=np.float32)
+    vectors = _vectors(rated)
     centre, spread = vectors.mean(axis=0), vectors.std(axis=0) + np.float32(1e-3)
-    scale = 1 / spread
-    scale[-CONFIDENCE_ENTRIES:] *= _CONFIDENCE_EMPHASIS
-    scale[-SUPPLIED_ENTRIES:] = 0  # Or sending the recogniser's own words as the transcript would pay.
-
-    def standardised(features: Sequence[Features]) -> np.ndarray:
-        return np.asarray((np.array([each.vector for each in features]) - centre) * scale, np.float32)
 
     def general_term(weights: np.ndarray) -> GeneralTerm:
-        return GeneralTerm((weights * scale).astype(np.float32), -float((weights * scale) @ centre))
+        return GeneralTerm(weights.astype(np.float32), -float(weights @ centre))
 
-    def fit(name: str, named: Columns, expected: np.ndarray, stiffness: float) -> tuple[float, np.ndarray, np.ndarray]:
-        rows = _Rows(examples, ratings, name)
-        general = rows.of(standardised, terms="general") if name in (*_WITH_GENERAL_TERM, "delivery") else None
+    def fit(name: str, named: Columns, expected: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        rows = Rows(examples, ratings, name)
+        scale = _vector_scale(spread, _FRAME_PENALTIES[name]) if name in _FRAME_PENALTIES else np.empty(0)
+        general = rows.of(_vectors, terms="general") * scale if len(scale) else None
         weights, vector_weights = fit_terms(
-            rows.of(named, terms="named"),
-            general,
-            rows.targets,
-            expected=expected,
-            stiffness=stiffness,
-            vector_penalty=_VECTOR_PENALTY,
+            rows.of(named, terms="named"), general, rows.targets, expected=expected, stiffness=_STIFFNESS[name]
         )
-        return rows.typical - float(named(rated).mean(axis=0) @ weights), weights, vector_weights
+        return rows.typical - float(named(rated).mean(axis=0) @ weights), weights, vector_weights * scale
 
     subscores = {}
     for name in SUBSCORES:
         ramps = Ramps(RUBRICS[name], rated)
-        typical, weights, general = fit(name, ramps.columns, ramps.expected, _STIFFNESS)
+        typical, weights, general = fit(name, ramps.columns, ramps.expected)
         subscores[name] = Subscore(typical, ramps.curves(weights), general_term(general) if len(general) else None)
 
     familiarity = Familiarity(centre, spread, limit=np.inf)
@@ -106,7 +90,7 @@ def fit_scores(examples: Sequence[Example], ratings: Ratings) -> Model:
         values = np.array([[*map(model.apply(each).values.get, SUBSCORES)] for each in features], dtype=float)
         return np.nan_to_num(values - [subscores[name].typical for name in SUBSCORES])
 
-    typical, weights, general = fit("delivery", subscore_columns, _DELIVERY_WEIGHTS, _DELIVERY_STIFFNESS)
+    typical, weights, general = fit("delivery", subscore_columns, _DELIVERY_WEIGHTS)
     distances = [familiarity.distance(example.features.vector) for example in examples]
     return replace(
         model,
@@ -115,60 +99,13 @@ def fit_scores(examples: Sequence[Example], ratings: Ratings) -> Model:
     )
 
 
-class _Rows:
-    """The rows of one score's regression: the rated clips, each speaker's mean, the natives, then the contrasts."""
-
-    _RATED_WEIGHT = np.sqrt(0.5)  # Each clip is there twice: without its text, and with it.
-
-    def __init__(self, examples: Sequence[Example], ratings: Ratings, score: str) -> None:
-        self._rated = [example for example in examples if example.kind in ("rated", "transcribed")]
-        anchor = ANCHORS.get(score)
-        self._natives = [example.features for example in examples if anchor and example.kind == "native"]
-        self._native_weight = anchor.weight if anchor else 0.0
-        self._altered = [
-            (example, each) for each in CONTRASTS[score] for example in examples if example.kind == each.kind
-        ]
-        speakers = np.unique([example.speaker for example in self._rated], return_inverse=True)[1]
-        members = np.arange(speakers.max() + 1)[:, None] == speakers
-        self._by_speaker = (
-            _SPEAKER_WEIGHT * (score in RATED_SCORES) * members / members.sum(axis=1, keepdims=True)
-        ).astype(np.float32)
-        self.typical, targets = _targets(self._rated, ratings, score if score in RATED_SCORES else "delivery")
-        self.targets = np.r_[
-            self._RATED_WEIGHT * targets,
-            self._by_speaker @ targets,
-            [anchor.weight * (anchor.score - self.typical)] * len(self._natives) if anchor else [],
-            [_weight(*pair) * pair[1].points for pair in self._altered],
-        ]
-
-    def of(self, columns: Columns, *, terms: str) -> np.ndarray:
-        rated = columns([example.features for example in self._rated])
-        centre = rated.mean(axis=0)
-        rows = [self._RATED_WEIGHT * (rated - centre), self._by_speaker @ (rated - centre)]
-        if self._natives:
-            rows.append(self._native_weight * (columns(self._natives) - centre))
-        compared = columns([each for example, _ in self._altered for each in (example.features, *example.originals)])
-        first = 0
-        for example, contrast in self._altered:
-            stop = first + 1 + len(example.originals)
-            original = np.average(
-                compared[first + 1 : stop], axis=0, weights=[each.speech_seconds for each in example.originals]
-            )
-            rows.append((compared[first] - original) * _weight(example, contrast) * (contrast.terms in ("all", terms)))
-            first = stop
-        return np.vstack(rows, dtype=np.float32)
+def _vectors(features: Sequence[Features]) -> np.ndarray:
+    return np.array([each.vector for each in features], np.float32)
 
 
-def _weight(example: Example, contrast: Contrast) -> float:
-    """A copy of several clips counts as several. `joined` compares unlike things, and stays one row."""
-    return float(contrast.weight * (1 if contrast.kind == "joined" else np.sqrt(max(len(example.clips), 1))))
-
-
-def _targets(rated: Sequence[Example], ratings: Ratings, name: str) -> tuple[float, np.ndarray]:
-    """The typical median, and each distance from it. Blending in the raters' mean takes out some rounding."""
-    medians = blend = median_ratings(rated, name)
-    column = RATED_SCORES.index(name)
-    panels = [np.array(ratings[example.clips[0].path]) for example in rated]
-    if all(panel.shape[1] > column for panel in panels):
-        blend = (medians + [panel[:, column].mean() for panel in panels]) / 2
-    return round(float(medians.mean()), 3), (blend - blend.mean()) * medians.std() / blend.std()
+def _vector_scale(spread: np.ndarray, frame_penalty: float) -> np.ndarray:
+    """What to multiply each entry by, so that a ridge penalty of 1 gives it its own penalty."""
+    penalties = np.full(len(spread), frame_penalty, np.float32)
+    penalties[-CONFIDENCE_ENTRIES:] = _CONFIDENCE_PENALTY
+    penalties[-SUPPLIED_ENTRIES:] = np.inf  # Or sending the recogniser's own words as the transcript would pay.
+    return np.asarray(1 / (spread * np.sqrt(penalties)))

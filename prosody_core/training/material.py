@@ -38,7 +38,7 @@ class Take:
     """What it is a copy of, if not of those clips as they are."""
 
 
-_ALTERATIONS: dict[Kind, Alteration] = {
+ALTERATIONS: dict[Kind, Alteration] = {
     "flattened": lambda samples, analysis, _: manipulations.flatten_pitch(samples, analysis),
     "equalised": lambda samples, analysis, _: manipulations.equalise_syllables(samples, analysis),
     "paused": lambda samples, analysis, rng: manipulations.insert_pauses(
@@ -89,7 +89,7 @@ def make_takes(
     for index in list(originals)[1::7]:
         yield alter("talk", index, interference.add_talk)
     good = [index for index in originals if clips[index].delivery >= GOOD_RATING and len(originals[index].words) > 3]
-    for offset, (kind, change) in enumerate(_ALTERATIONS.items()):
+    for offset, (kind, change) in enumerate(ALTERATIONS.items()):
         for index in np.roll(good, -offset * _ALTERED_PER_SPEAKER)[:_ALTERED_PER_SPEAKER].tolist():
             yield alter(kind, index, change)
 

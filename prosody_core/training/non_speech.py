@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from prosody_core.audio.noise import coloured_noise
 from prosody_core.audio.recording import SAMPLE_RATE
-from prosody_core.training.channels import coloured_noise
 
 
 def _harmonics(hertz: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -23,10 +23,11 @@ RUBRICS = {
         "repeats_per_word": Rubric((0.01, 0.1, 0.3), 1.3),
     },
     "intonation": {
-        "tune_agreement": Rubric((-0.3, 0, 0.2, 0.4), 3.6),
+        # It catches a wrong tune. More of it than this is typical of reading aloud, and no sign of skill.
+        "tune_agreement": Rubric((-0.3, 0, 0.2), 3.6),
         "pitch_movement_agreement": Rubric((0.08, 0.2, 0.32, 0.5), 3.6),
-        "unaccented_pitch_movement": Rubric((0, 0.25, 0.6), 1.4),
-        "tune_continuity": Rubric((0, 0.3, 0.6), 2.4),
+        "unaccented_pitch_movement": Rubric((0, 0.25, 0.6), 3.0),
+        "tune_continuity": Rubric((0, 0.25, 0.45), 2.8),
         # Width counts only until the tune can be heard, so that a calm voice does as well as a lively one.
         "pitch_sd_semitones": Rubric((0.2, 0.7, 1.3), 1.8),
         "pitch_step_semitones": Rubric((0.15, 0.5, 1.0), 1.0),
@@ -38,7 +39,10 @@ RUBRICS = {
         "syllable_timing_agreement": Rubric((0.1, 0.35, 0.55, 1.0), 2.4),
         "long_short_alternation": Rubric((0.05, 0.3, 0.55, 1.05), 3.0),
         "weak_vowel_stretch": Rubric((-0.15, 0.2, 0.5), 1.4),
-        # These two end below ordinary speech: they notice only syllables of nearly one length.
+        "strong_syllable_length": Rubric((0, 0.3, 0.7), 2.2),
+        "strong_syllable_loudness_db": Rubric((-0.5, 2, 5), 2.6),
+        # These three end below ordinary speech: they notice only syllables of nearly one length.
+        "syllable_length_variety": Rubric((0.45, 0.62, 0.8), 2.0),
         "syllable_npvi": Rubric((15, 26, 36), 1.4),
         "syllable_varco": Rubric((12, 21, 30), 1.4),
     },

@@ -9,6 +9,7 @@ from enum import StrEnum
 from math import fsum
 from uuid import UUID
 
+from prosody_core.audio.recording import LOST_SOUND_FLAGS
 from prosody_core.errors import Notice
 from prosody_core.model.scores import SUBSCORES, Scale
 from scoring.models.levels import Level, Levels
@@ -29,7 +30,6 @@ JUDGED = (ItemState.SCORED, ItemState.NO_CREDIT)
 AT_THE_FLOOR = (ItemState.NO_CREDIT, ItemState.UNANSWERED)
 WAIVABLE = (ItemState.FAULT, ItemState.UNANSWERED)
 """An upload that was refused at the door leaves no record, so an unanswered item may be a fault too."""
-_LOST_SOUND_FLAGS = ("missing_audio", "unfinished_file")
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class Item:
         """Whether much of the answer is missing from a file that lost sound. A person must say whose doing it is."""
         codes = {flag.code for flag in self.flags}
         is_reviewed = self.mark is not None and self.mark.overridden
-        return "incomplete" in codes and not codes.isdisjoint(_LOST_SOUND_FLAGS) and not is_reviewed
+        return "incomplete" in codes and not codes.isdisjoint(LOST_SOUND_FLAGS) and not is_reviewed
 
 
 @dataclass(frozen=True)

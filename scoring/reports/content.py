@@ -6,7 +6,7 @@ from datetime import datetime
 from statistics import fmean
 from typing import Any
 
-from prosody_core.features.feedback.advice import Advice, advise, summarise_together
+from prosody_core.features.feedback.advice import NEARLY_COMPLETE, Advice, advise, summarise_together
 from prosody_core.model.scores import standings_of
 from scoring.models import Platform, Response, Sitting
 from scoring.models.levels import Level, Levels
@@ -16,9 +16,6 @@ from scoring.reports.transcript import KINDS, Piece, pieces_of
 from scoring.reports.wording import RECORDING_NOTES, SKILLS
 
 MOST_TRANSCRIPTS = 60
-NEARLY_COMPLETE = 0.9
-"""A reader who misses a word or two does not need to be told to finish the task."""
-
 _NO_SCORE = {
     ItemState.UNANSWERED: "No answer was given.",
     ItemState.PENDING: "This answer is still being scored.",

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from prosody_core.analysis.types import Contour, Phone, Syllable, semitones
 
@@ -90,7 +89,8 @@ def _tail_cues(steps: np.ndarray, heights: np.ndarray, head_top: float) -> list[
     """In semitones. What the voice glides through is kept apart from its leaps."""
     moves = np.diff(heights, prepend=heights[0])
     leaps = np.abs(moves) > _LEAP_SEMITONES + _LEAP_PER_UNVOICED_STEP * (np.diff(steps, prepend=steps[0] - 1) - 1)
-    glide = np.median(sliding_window_view(np.pad(np.cumsum(np.where(leaps, 0, moves)), 1, "edge"), 3), axis=1)
-    trough, end = int(glide.argmin()), float(np.median(heights[-3:]))
+    glide = np.cumsum(np.where(leaps, 0, moves))
+    glide[1:-1] = np.sort([glide[:-2], glide[1:-1], glide[2:]], axis=0)[1]  # The median of each three.
+    trough, end = int(glide.argmin()), sorted(heights[-3:])[1]
     fall, rise = glide[: trough + 1].max() - glide[trough], glide[-1] - glide[trough]
     return [rise, fall, glide.max() - glide[-1], moves[leaps].sum(), heights[0], end, end - head_top]

@@ -11,7 +11,7 @@ from prosody_core.analysis.types import UNCLEAR, Analysis, Phone, Word
 from prosody_core.speech.phones import PHONES, VOWELS
 
 # Each threshold was set on speechocean762's training speakers, judged by networks that had not heard them.
-STRESS_ERROR_PROBABILITY = 0.7
+STRESS_ERROR_PROBABILITY = 0.8
 _REPLACED_BELOW_ACCURACY = 2.0
 _SURE_PROBABILITY = 0.5
 """The phone head's and the networks' mean probability of the phone that is named as said instead."""

@@ -11,7 +11,8 @@ import numpy as np
 from prosody_core.analysis.acoustics import Acoustics
 from prosody_core.analysis.pronunciation.variants import accepted_phones, accepted_stresses
 from prosody_core.analysis.signal.pitch import STEP_SECONDS
-from prosody_core.analysis.types import UNCLEAR, Analysis, EncoderFrames, Phone, semitones
+from prosody_core.analysis.types import FRAME_LEVEL, UNCLEAR, Analysis, EncoderFrames, Phone, semitones
+from prosody_core.network import sums_around
 from prosody_core.speech.phone_head import phone_probabilities
 from prosody_core.speech.phones import PHONES, phone_index
 
@@ -82,11 +83,13 @@ def describe_phones(analysis: Analysis, acoustics: Acoustics, basis: FrameBasis)
         vowels = first + np.flatnonzero(stress[first:stop] != CONSONANT)
         may_be_stressed[vowels] = [place in accepted_stresses(each.text, len(vowels)) for place in range(len(vowels))]
 
-    heard, fit = _phone_head_scores(phones, acoustics, accepted)
-    right = (heard * accepted).sum(axis=1)
+    steps = np.concatenate([window.steps for window in acoustics.windows])
+    scores = [window.phones for window in acoustics.windows]
+    heard, goodness = _goodness(phones, accepted, steps, [each.any_accent for each in scores])
+    _, native_goodness = _goodness(phones, accepted, steps, [each.native for each in scores])
     log_seconds = np.log(np.maximum([phone.duration for phone in phones], _SHORTEST_SECONDS))
     cues = (
-        *(fit / 2, right, np.log(right + _LEAST_PROBABILITY) / 3 + 1, heard.max(axis=1), np.sqrt(heard)),
+        *(goodness, native_goodness, np.sqrt(heard)),
         log_seconds - local_mean(log_seconds[:, None])[:, 0],
         *(np.diff(word, prepend=-1) > 0, np.diff(word, append=len(starts)) > 0, np.log(np.diff(starts))[word] - 1),
         np.array([each.text == UNCLEAR for each in analysis.words])[word],
@@ -106,36 +109,38 @@ def describe_phones(analysis: Analysis, acoustics: Acoustics, basis: FrameBasis)
 
 
 def local_mean(rows: np.ndarray) -> np.ndarray:
-    """For each row of (..., phones, values), the mean within `CONTEXT_PHONES` of it."""
-    count = rows.shape[-2]
-    first, stop = (np.clip(np.arange(count) + offset, 0, count) for offset in (-CONTEXT_PHONES, CONTEXT_PHONES + 1))
-    totals = np.insert(rows.cumsum(axis=-2, dtype=float), 0, 0, axis=-2)
-    return np.asarray((totals[..., stop, :] - totals[..., first, :]) / (stop - first)[:, None], rows.dtype)
+    """For each row of (phones, values), the mean within `CONTEXT_PHONES` of it."""
+    width = 2 * CONTEXT_PHONES + 1
+    return np.asarray(sums_around(rows, width) / sums_around(np.ones_like(rows[:, :1]), width))
 
 
 def _means_inside(phones: Sequence[Phone], times: np.ndarray, rows: np.ndarray, *, margin: float = 0.0) -> np.ndarray:
     """The mean of the rows whose times lie in each phone, or else the last row before it."""
     bounds = np.searchsorted(times, [(phone.start - margin, phone.end + margin) for phone in phones]).clip(min=(0, 1))
-    return np.stack([rows[min(first, stop - 1) : stop].mean(axis=0, dtype=np.float32) for first, stop in bounds])
+    parts = (rows[min(first, stop - 1) : stop] for first, stop in bounds.tolist())
+    return np.stack([part.sum(axis=0, dtype=np.float32) / len(part) for part in parts])
 
 
 def _projected_frames(phones: Sequence[Phone], frames: EncoderFrames, basis: FrameBasis) -> np.ndarray:
     """A frame that is centred on the border between two phones counts for both."""
     blocks = (phones[first : first + _PHONES_AT_ONCE] for first in range(0, len(phones), _PHONES_AT_ONCE))
-    means = (_means_inside(block, frames.times, frames.vectors, margin=STEP_SECONDS / 2) for block in blocks)
-    return np.vstack(list(map(basis.project, means)))
+    means = (_means_inside(block, frames.times, frames.levels, margin=STEP_SECONDS / 2) for block in blocks)
+    return np.vstack([basis.project(FRAME_LEVEL * each) for each in means])
 
 
-def _phone_head_scores(
-    phones: Sequence[Phone], acoustics: Acoustics, accepted: np.ndarray
+def _goodness(
+    phones: Sequence[Phone], accepted: np.ndarray, steps: np.ndarray, log_probabilities: Sequence[np.ndarray]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each phone's mean probabilities, and the mean log ratio of its best accepted phone to the likeliest."""
-    steps = np.concatenate([window.steps for window in acoustics.windows])
-    probabilities = np.concatenate([phone_probabilities(window.phones.any_accent) for window in acoustics.windows])
+    """By one of the phone head's outputs: each phone's mean probabilities, and four measures of how right it sounds.
+
+    The first is the goodness of pronunciation: the mean log ratio of the best accepted phone to the likeliest.
+    """
+    probabilities = np.concatenate(list(map(phone_probabilities, log_probabilities)))
     floored = probabilities + _LEAST_PROBABILITY
     by_step = np.stack([probabilities, np.log(floored / floored.max(axis=1, keepdims=True))], axis=1)
-    means = _means_inside(phones, (steps + 0.5) * STEP_SECONDS, by_step)
-    return means[:, 0], np.where(accepted, means[:, 1], -np.inf).max(axis=1)
+    heard, log_ratios = _means_inside(phones, (steps + 0.5) * STEP_SECONDS, by_step).swapaxes(0, 1)
+    fit, right = np.where(accepted, log_ratios, -np.inf).max(axis=1), (heard * accepted).sum(axis=1)
+    return heard, np.column_stack([fit / 2, right, np.log(right + _LEAST_PROBABILITY) / 3 + 1, heard.max(axis=1)])
 
 
 def _heard_otherwise(analysis: Analysis, acoustics: Acoustics, starts: np.ndarray) -> np.ndarray:

@@ -2,13 +2,11 @@
 
 import zlib
 from dataclasses import dataclass, replace
-from functools import cache
-from importlib.resources import files
 
 import numpy as np
-from safetensors.numpy import load
 
 from prosody_core.analysis.pronunciation.inputs import CONSONANT, FrameBasis, PhoneInputs, local_mean
+from prosody_core.network import Weights, load_weights, sigmoid
 
 WEIGHTS_FILE = "pronunciation.safetensors"
 FOLDS = 5
@@ -45,8 +43,8 @@ class Ensemble:
     """Each has the networks along its first axis."""
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Ensemble":
-        weights = {name: value.astype(np.float32) for name, value in load(data).items()}
+    def of(cls, stored: Weights) -> "Ensemble":
+        weights = dict(stored)
         return cls(FrameBasis(weights.pop("centre"), weights.pop("components")), weights)
 
     def without(self, speaker: str) -> "Ensemble":
@@ -57,7 +55,7 @@ class Ensemble:
         said = self._linear(inputs.sound, "identify")
         said = np.exp(said - said.max(axis=2, keepdims=True))
         said /= said.sum(axis=2, keepdims=True)
-        marks = 5 + 5 * np.tanh(self._mark(inputs, said) / 2)  # Ten times the logistic function.
+        marks = 10 * sigmoid(self._mark(inputs, said))
         return Predictions(marks.mean(axis=0), said.mean(axis=0), self._stressed(inputs).mean(axis=0))
 
     def _mark(self, inputs: PhoneInputs, said: np.ndarray) -> np.ndarray:
@@ -85,6 +83,5 @@ class Ensemble:
         return np.asarray(rows @ self.weights[f"{name}.weight"].swapaxes(1, 2) + self.weights[f"{name}.bias"][:, None])
 
 
-@cache
 def shipped_ensemble() -> Ensemble:
-    return Ensemble.from_bytes((files("prosody_core") / "data" / WEIGHTS_FILE).read_bytes())
+    return Ensemble.of(load_weights(WEIGHTS_FILE))

@@ -1,17 +1,17 @@
 """Taking what is not the answer out of the sound."""
 
 from collections.abc import Sequence
-from functools import cache
 
 import numpy as np
 
 from prosody_core.analysis.signal.pitch import STEP_SAMPLES
 from prosody_core.analysis.types import Ignored
+from prosody_core.audio.noise import coloured_noise
 from prosody_core.audio.recording import SAMPLE_RATE
 
 _NOISE_BELOW_TALK_DB = 4
 _NOISE_SAMPLES = 2**17
-_NOISE_SLOPE, _NOISE_FLAT_BELOW_HZ = 0.7, 50
+_NOISE_SLOPE = 0.7
 """Power falls with frequency by this exponent, roughly as it does in speech."""
 
 
@@ -27,17 +27,9 @@ def mute(samples: np.ndarray, ignored: Sequence[Ignored]) -> np.ndarray:
     muted = samples.copy()
     if talk := [samples[part] for part, each in zip(parts, ignored, strict=True) if each.kind == "background_talk"]:
         level = np.concatenate(talk).std(dtype=float) * 10 ** (-_NOISE_BELOW_TALK_DB / 20)
-        muted += np.resize(_noise(), len(muted)) * np.float32(level)
+        noise = coloured_noise(_NOISE_SAMPLES, np.random.default_rng(0), slope=_NOISE_SLOPE)
+        muted += np.resize(noise, len(muted)) * np.float32(level)
     for inside in (muted[part] for part in parts):
         from_edge = np.minimum(np.arange(len(inside)), np.arange(len(inside))[::-1])
         inside *= (1 - from_edge / STEP_SAMPLES).clip(0)
     return muted
-
-
-@cache
-def _noise() -> np.ndarray:
-    """Of unit power, and always the same."""
-    hertz = np.maximum(np.fft.rfftfreq(_NOISE_SAMPLES, 1 / SAMPLE_RATE), _NOISE_FLAT_BELOW_HZ)
-    white = np.random.default_rng(0).standard_normal(_NOISE_SAMPLES)
-    noise = np.fft.irfft(np.fft.rfft(white) / hertz ** (_NOISE_SLOPE / 2))
-    return np.asarray(noise / noise.std(), np.float32)

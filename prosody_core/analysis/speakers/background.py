@@ -7,10 +7,9 @@ import numpy as np
 from prosody_core.analysis.acoustics import Acoustics
 from prosody_core.analysis.signal.windows import take
 from prosody_core.analysis.spans import find_runs
-from prosody_core.analysis.speakers.network import SpeakerFrames, sums_around, unit
+from prosody_core.analysis.speakers.network import SpeakerFrames, unit
 from prosody_core.analysis.types import FRAME_SECONDS, Ignored
-from prosody_core.analysis.words.timing import PhoneGrid, time_words
-from prosody_core.text.transcript import tokenise
+from prosody_core.network import sums_around
 
 _FOREGROUND = 0.6
 _SURELY_NEAR, _SURELY_FAR = 0.9, 0.2
@@ -56,9 +55,8 @@ def without_unsure_words(acoustics: Acoustics) -> Acoustics:
     windows = []
     for window in acoustics.windows:
         sure = (item for item in window.spoken if item.is_filler or (item.confidence or 0) >= _SURE_WORD)
-        grid = PhoneGrid(window.steps, window.phones, acoustics.pitch, acoustics.intensity)
-        spoken = time_words(grid, tokenise(" ".join(item.text + item.punctuation for item in sure)))
-        windows.append(replace(window, spoken=tuple(spoken)))
+        text = " ".join(item.text + item.punctuation for item in sure)
+        windows.append(replace(window, spoken=window.align(text, acoustics.pitch, acoustics.intensity)))
     return replace(acoustics, windows=tuple(windows))
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from prosody_core.analysis.signal.windows import SPEECH_DB, Signal, take
 from prosody_core.analysis.types import semitones
-from prosody_core.network import load_weights, sigmoid
+from prosody_core.network import load_weights, sigmoid, sums_around
 
 WEIGHTS_FILE = "speaker-network.safetensors"
 INPUT_LAYERS = slice(1, 3)
@@ -89,12 +89,6 @@ def loud_weights(cues: np.ndarray) -> np.ndarray:
 def likeness_to_loudest(voices: np.ndarray, loud: np.ndarray) -> np.ndarray:
     """(frames, 2): the cosine of the voice around each frame, near and far, to the loudest voice."""
     return np.column_stack([unit(sums_around(voices, width)) @ unit(loud @ voices) for width in _SMOOTHING_FRAMES])
-
-
-def sums_around(rows: np.ndarray, width: int) -> np.ndarray:
-    """For each row, the sum of the odd number `width` of rows that are centred on it."""
-    totals = np.cumsum(np.pad(rows, ((width // 2 + 1, width // 2), (0, 0))), axis=0)
-    return np.asarray(totals[width:] - totals[:-width])
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:

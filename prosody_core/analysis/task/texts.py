@@ -16,7 +16,7 @@ from prosody_core.errors import Notice
 
 
 @dataclass(frozen=True)
-class Wording:
+class SettledText:
     spoken: tuple[Spoken, ...]
     verbatim: str | None = None
     """The supplied transcript, if it is exactly what was said."""
@@ -25,32 +25,32 @@ class Wording:
     flags: tuple[Notice, ...] = ()
 
 
-def settle_wording(acoustics: Acoustics, transcript: str | None, passage: str | None) -> Wording:
-    wording = Wording(tuple(acoustics.spoken))
-    if wording.spoken and transcript and transcript.strip():
-        wording = _with_transcript(acoustics, transcript)
+def settle_text(acoustics: Acoustics, transcript: str | None, passage: str | None) -> SettledText:
+    settled = SettledText(tuple(acoustics.spoken))
+    if settled.spoken and transcript and transcript.strip():
+        settled = _with_transcript(acoustics, transcript)
     if text := words_of(passage or ""):
-        reading = follow(text, wording.spoken, acoustics)
+        reading = follow(text, settled.spoken, acoustics)
         if (
             reading.share_of_speech < THRESHOLDS.least_share_on_task
             and reading.share_of_text < THRESHOLDS.least_share_on_task
         ):
             return replace(
-                wording, passage=Reading(text, tuple(replace(item, place=None) for item in wording.spoken), ())
+                settled, passage=Reading(text, tuple(replace(item, place=None) for item in settled.spoken), ())
             )
-        return Wording(reading.spoken, None, reading, wording.fit or _text_fit(reading), wording.flags)
-    return wording
+        return SettledText(reading.spoken, None, reading, settled.fit or _text_fit(reading), settled.flags)
+    return settled
 
 
-def _with_transcript(acoustics: Acoustics, transcript: str) -> Wording:
+def _with_transcript(acoustics: Acoustics, transcript: str) -> SettledText:
     """A transcript that is mostly wrong changes nothing. Otherwise the recognised words stand wherever it is wrong."""
     reading = follow(words_of(transcript), acoustics.spoken, acoustics)
     if reading.share_of_text < THRESHOLDS.least_share_of_transcript:
-        return Wording(tuple(acoustics.spoken), flags=(notices.TRANSCRIPT_MISMATCH,))
+        return SettledText(tuple(acoustics.spoken), flags=(notices.TRANSCRIPT_MISMATCH,))
     is_exact = reading.share_of_text == 1 and reading.share_of_speech >= THRESHOLDS.share_in_exact_transcript
     is_partial = min(reading.share_of_text, reading.share_of_speech) < THRESHOLDS.share_in_whole_transcript
     flags = (notices.PARTIAL_TRANSCRIPT,) if is_partial else ()
-    return Wording(reading.spoken, transcript.strip() if is_exact else None, fit=_text_fit(reading), flags=flags)
+    return SettledText(reading.spoken, transcript.strip() if is_exact else None, fit=_text_fit(reading), flags=flags)
 
 
 def _text_fit(reading: Reading) -> SuppliedTextFit:

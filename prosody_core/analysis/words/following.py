@@ -32,9 +32,8 @@ LIKELY_SAID = 0.6
 
 _LANDMARK_WORDS = 2
 """One shared word is often chance."""
-_MOST_WORDS_SOUGHT = 40
-_MOST_WORDS_SEARCHED = 60
-"""Between two landmarks, only this much of the text and of the speech is looked at: half of it beside each."""
+_WORDS_SOUGHT, _WORDS_SEARCHED = 20, 30
+"""Between two landmarks, only this much of the text and of the speech is looked at beside each."""
 _CONTEXT_WORDS = 12
 _EDGE_SECONDS = 0.3
 _SHORTEST_UNCLEAR_SECONDS = 0.18
@@ -80,20 +79,10 @@ def follow(
     acoustics: Acoustics,
     verify: Verifier = lambda _, descriptions: probability_said(descriptions),
 ) -> Reading:
-    said = [replace(item, place=None) for item in recognised]
-    rows = [row for row, item in enumerate(said) if not item.is_filler]
-    matcher = SequenceMatcher(None, [said[row].text for row in rows], [token.text for token in text], autojunk=False)
-    landmarks = [(-1, -1)]
-    for first, place, size in matcher.get_matching_blocks():
-        pairs = [(rows[first + step], place + step) for step in range(size)]
-        for row, index in pairs:
-            said[row] = replace(said[row], place=index)
-        landmarks += pairs if size >= min(_LANDMARK_WORDS, len(text)) else []
-    landmarks.append((len(said), len(text)))
-
+    said, landmarks = _match_words(text, recognised)
     spoken: list[Spoken] = []
     done = 0
-    for region, places in _disputed(landmarks, said, len(text)):
+    for region, places in _disputed(landmarks, len(said), len(text)):
         spoken += said[done : region.start]
         spoken += _settle(text, places, said, region, acoustics, verify)
         done = region.stop
@@ -103,80 +92,111 @@ def follow(
     return Reading(tuple(text), tuple(spoken), tuple(agreements))
 
 
-def _disputed(
-    landmarks: list[tuple[int, int]], said: list[Spoken], words: int
-) -> Iterator[tuple[range, Sequence[int]]]:
-    """The rows of `said` and the places of the text between two landmarks. Both landmarks are included, as a word that
-    the recogniser missed may lie in their time."""
+def _match_words(text: Sequence[Token], recognised: Sequence[Spoken]) -> tuple[list[Spoken], list[tuple[int, int]]]:
+    """The recognised words, with a place where they match the text, and the row and place of each landmark.
+
+    There is a landmark beyond each end too.
+    """
+    rows = [row for row, item in enumerate(recognised) if not item.is_filler]
+    heard, written = [recognised[row].text for row in rows], [token.text for token in text]
+    places: dict[int, int] = {}
+    landmarks = [(-1, -1)]
+    for first, place, size in SequenceMatcher(None, heard, written, autojunk=False).get_matching_blocks():
+        pairs = [(rows[first + step], place + step) for step in range(size)]
+        places.update(pairs)
+        landmarks += pairs if size >= min(_LANDMARK_WORDS, len(text)) else []
+    landmarks.append((len(recognised), len(text)))
+    for (row, _), (next_row, _) in pairwise(landmarks):
+        # A lone match in the middle of a long stretch will not be looked at again, and is probably chance.
+        for unsearched in _between(row, next_row, len(recognised))[_WORDS_SEARCHED:-_WORDS_SEARCHED]:
+            places.pop(unsearched, None)
+    return [replace(item, place=places.get(row)) for row, item in enumerate(recognised)], landmarks
+
+
+def _between(landmark: int, next_landmark: int, count: int) -> range:
+    """Both are included, as a word that the recogniser missed may lie in their time."""
+    return range(max(landmark, 0), min(next_landmark + 1, count))
+
+
+def _disputed(landmarks: list[tuple[int, int]], rows: int, words: int) -> Iterator[tuple[range, Sequence[int]]]:
+    """The rows of what was said, and the places of the text, wherever the text has more between two landmarks."""
     for (row, place), (next_row, next_place) in pairwise(landmarks):
-        region, places = (
-            range(max(row, 0), min(next_row + 1, len(said))),
-            range(max(place, 0), min(next_place + 1, words)),
-        )
-        if next_place - place == 1:
-            for between in range(row + 1, next_row):
-                said[between] = replace(said[between], place=None)
-        elif len(region) > _MOST_WORDS_SEARCHED:
-            half, middle = _MOST_WORDS_SEARCHED // 2, min(len(places) // 2, _MOST_WORDS_SOUGHT // 2)
-            for between in region[half:-half]:
-                said[between] = replace(said[between], place=None)
-            yield region[:half], places[:middle]
-            yield region[-half:], places[len(places) - middle :]
-        elif region:
-            half = _MOST_WORDS_SOUGHT // 2
-            yield region, places if len(places) <= _MOST_WORDS_SOUGHT else [*places[:half], *places[-half:]]
+        region, places = _between(row, next_row, rows), _between(place, next_place, words)
+        if next_place - place == 1 or not region:
+            continue
+        if len(region) > 2 * _WORDS_SEARCHED:
+            sought = min(len(places) // 2, _WORDS_SOUGHT)
+            yield region[:_WORDS_SEARCHED], places[:sought]
+            yield region[-_WORDS_SEARCHED:], places[len(places) - sought :]
+        elif len(places) > 2 * _WORDS_SOUGHT:
+            yield region, [*places[:_WORDS_SOUGHT], *places[-_WORDS_SOUGHT:]]
+        else:
+            yield region, places
 
 
 def _settle(
     text: Sequence[Token],
     places: Sequence[int],
-    said: list[Spoken],
+    said: Sequence[Spoken],
     region: range,
     acoustics: Acoustics,
     verify: Verifier,
 ) -> list[Spoken]:
     """The text's words that were said in the region, and the recognised words wherever those leave room."""
-    before = said[region.start - 1].end if region.start else -np.inf
-    after = said[region.stop].start if region.stop < len(said) else np.inf
-    span = Span(
-        max(said[region.start].start - _EDGE_SECONDS, before), min(said[region.stop - 1].end + _EDGE_SECONDS, after)
-    )
-    aligned = time_words(acoustics.grid(span), [text[place] for place in places], may_skip=True)
+    aligned = time_words(acoustics.grid(_span_of(region, said)), [text[place] for place in places], may_skip=True)
     aligned = [item if item.place is None else replace(item, place=places[item.place]) for item in aligned]
     context = said[max(region.start - _CONTEXT_WORDS, 0) : region.stop + _CONTEXT_WORDS]
     landmarks = [said[row] for row in (region[0], region[-1]) if said[row].place in (places[0], places[-1])]
-    # A landmark stands even if the aligner moved it, or put another of the text's words in its time.
+    candidates = _beside_landmarks(aligned, landmarks)
+    doubtful = [word for word in candidates if not was_recognised(word, context)]
+    chances = verify(doubtful, [describe_word(word, aligned, context) for word in doubtful]) if doubtful else []
+    verified = [word for word, chance in zip(doubtful, chances, strict=True) if chance >= LIKELY_SAID]
+    confirmed = [word for word in candidates if word not in doubtful]
+    kept = _with_recognised(verified, confirmed, said[region.start : region.stop], landmarks)
+    return sorted(_with_the_rest(kept, aligned), key=lambda item: item.start)
+
+
+def _span_of(region: range, said: Sequence[Spoken]) -> Span:
+    before = said[region.start - 1].end if region.start else -np.inf
+    after = said[region.stop].start if region.stop < len(said) else np.inf
+    return Span(max(said[region[0]].start - _EDGE_SECONDS, before), min(said[region[-1]].end + _EDGE_SECONDS, after))
+
+
+def _beside_landmarks(aligned: Sequence[Spoken], landmarks: Sequence[Spoken]) -> list[Spoken]:
+    """The text's words. A landmark stands even if the aligner moved it, or put another of them in its time."""
     lost = [
         each
         for each in landmarks
         if not any(item.place == each.place and was_recognised(item, [each]) for item in aligned)
     ]
     taken = {None, *(each.place for each in lost)}
-    candidates = [item for item in aligned if item.place not in taken and not _is_covered(item, lost)]
-    doubtful = [word for word in candidates if not was_recognised(word, context)]
-    chances = (
-        verify(doubtful, [describe_word(word, aligned, context) for word in doubtful]) if doubtful else np.empty(0)
-    )
-    rejected = [word for word, chance in zip(doubtful, chances, strict=True) if chance < LIKELY_SAID]
-    kept = [word for word in doubtful if word not in rejected]
-    confirmed = [word for word in candidates if word not in doubtful]
-    # A recognised word keeps its own times where it can, so that a text moves nothing that was heard right.
-    for item in (said[row] for row in region):
-        twin = next((word for word in confirmed if was_recognised(word, [item])), None)
-        if twin:
-            confirmed.remove(twin)
+    return [item for item in aligned if item.place not in taken and not _is_covered(item, lost)]
+
+
+def _with_recognised(
+    verified: Sequence[Spoken], confirmed: Sequence[Spoken], recognised: Sequence[Spoken], landmarks: Sequence[Spoken]
+) -> list[Spoken]:
+    """A recognised word keeps its own times where it can, so that a text moves nothing that was heard right."""
+    kept, unpaired = list(verified), list(confirmed)
+    for item in recognised:
+        if twin := next((word for word in unpaired if was_recognised(word, [item])), None):
+            unpaired.remove(twin)
             kept += _outside(twin if _is_covered(item, kept) else replace(item, text=twin.text, place=twin.place), kept)
         elif not _is_covered(item, kept):
-            stands = item in landmarks and all(word.place != item.place for word in (*kept, *confirmed))
+            stands = item in landmarks and all(word.place != item.place for word in (*kept, *unpaired))
             kept += _outside(item if stands else replace(item, place=None), kept)
+    return kept
+
+
+def _with_the_rest(words: Sequence[Spoken], aligned: Sequence[Spoken]) -> list[Spoken]:
+    """Speech that no word has taken is still speech. Where it was a word that was turned down, it is unclear."""
+    kept = list(words)
     for item in aligned:
-        if not _is_covered(item, kept) and (
-            item.is_filler or item.text == UNCLEAR or item.duration >= _SHORTEST_UNCLEAR_SECONDS
-        ):
-            kept += _outside(
-                item if item.place is None else replace(item, text=UNCLEAR, punctuation="", place=None), kept
-            )
-    return sorted(kept, key=lambda item: item.start)
+        is_speech = item.is_filler or item.text == UNCLEAR or item.duration >= _SHORTEST_UNCLEAR_SECONDS
+        if is_speech and not _is_covered(item, kept):
+            unwritten = item if item.place is None else replace(item, text=UNCLEAR, punctuation="", place=None)
+            kept += _outside(unwritten, kept)
+    return kept
 
 
 def _is_covered(item: Spoken, others: Sequence[Spoken]) -> bool:

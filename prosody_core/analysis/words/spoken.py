@@ -1,8 +1,8 @@
 """What the aligner finds, before it is sorted into words and events."""
 
 from dataclasses import dataclass
-
-import numpy as np
+from math import exp
+from statistics import fmean
 
 from prosody_core.analysis.types import UNCLEAR, Span
 
@@ -29,4 +29,4 @@ class Spoken(Span):
     @property
     def confidence(self) -> float | None:
         """How well the sound fits its phones, from 0 to 1. None if it matched no word."""
-        return None if self.text == UNCLEAR else float(np.exp([phone.fit for phone in self.phones]).mean())
+        return None if self.text == UNCLEAR else fmean([exp(phone.fit) for phone in self.phones])

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
+from statistics import fmean
 
 import numpy as np
 
@@ -104,7 +105,7 @@ class PhoneGrid:
                     yield self.spoken(UNCLEAR, "", phones[opener:closer], is_filler=False)
 
     def _without_lead_in(self, phone: AlignedPhone) -> AlignedPhone:
-        """After a silence, a word starts when it can be  Hisses lie above the band that is measured."""
+        """After a silence, a word starts when it can be heard. Hisses lie above the band that is measured."""
         start = phone.start
         if self.silent[max(start - 3, 0) : start + 1].any() and phone.symbol not in _HISSES:
             while start < phone.end - 2 and self._faint[start]:
@@ -133,9 +134,8 @@ class PhoneGrid:
             steps = self.steps[max(pieces, key=lambda rows: np.count_nonzero(~self.silent[rows]))]
         cells = slice(phone.start, phone.end), phone_index(phone.symbol)
         start, end = (round(int(step) * STEP_SECONDS, 2) for step in (steps[0], steps[-1] + 1))
-        return TimedPhone(
-            start, end, phone.symbol, float(self._fits[cells].mean()), float(self._native_fits[cells].mean())
-        )
+        fit, native_fit = (fmean(fits[cells].tolist()) for fits in (self._fits, self._native_fits))
+        return TimedPhone(start, end, phone.symbol, fit, native_fit)
 
 
 def _fits(probabilities: np.ndarray) -> np.ndarray:

@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
 
 from prosody_core.analysis.types import Analysis
+from prosody_core.audio.recording import LOST_SOUND_FLAGS
 from prosody_core.features.feedback import fluency, intonation, pronunciation, rhythm
 from prosody_core.features.feedback.remarks import Feedback
 
 MOST_REMARKS = 7
+NEARLY_COMPLETE = 0.9
+"""A reader who misses a word or two does not need to be told to finish the task."""
 _MOST_FOR_A_SUBSCORE = 2
 _MOST_TO_PRACTISE = 2
 _STRONG_FROM, _NATURAL_FROM, _FAULTLESS_FROM = 0.7, 0.8, 0.9
@@ -63,7 +66,8 @@ def advise(analysis: Analysis, standings: Mapping[str, float] | None = None) -> 
         if not any(fault.start < good.end and good.start < fault.end for fault in faults)
     )
     praise = list(islice(unspoilt, 1))
-    return Advice(tuple(faults), tuple(praise), *_summarise(faults, praise, standings))
+    strength, practise = _summarise(faults, praise, standings)
+    return Advice(tuple(faults), tuple(praise), strength, (*_left_undone(analysis), *practise)[:_MOST_TO_PRACTISE])
 
 
 def summarise_together(answers: Sequence[Advice], standings: Mapping[str, float]) -> tuple[str | None, tuple[str, ...]]:
@@ -71,6 +75,12 @@ def summarise_together(answers: Sequence[Advice], standings: Mapping[str, float]
     spread = Counter(code for advice in answers for code in {fault.code for fault in advice.faults})
     faults = sorted((fault for advice in answers for fault in advice.faults), key=lambda fault: -spread[fault.code])
     return _summarise(faults, [good for advice in answers for good in advice.praise], standings)
+
+
+def _left_undone(analysis: Analysis) -> Iterator[str]:
+    """It costs more than any fault of delivery. A file that lost sound may not be the speaker's doing."""
+    if analysis.completeness < NEARLY_COMPLETE and not any(flag.code in LOST_SOUND_FLAGS for flag in analysis.flags):
+        yield "Keep speaking for the whole time." if analysis.miscues is None else "Read every word of the passage."
 
 
 def _in_turn(sources: Iterable[Iterator[Feedback]]) -> Iterator[Feedback]:
@@ -89,7 +99,12 @@ def _summarise(
     for subscore, standing in standings.items():
         if standing < _STRONG_FROM:
             exercises.setdefault(subscore, _EXERCISES[subscore])
-    strong = [subscore for subscore, standing in standings.items() if standing >= _STRONG_FROM]
+    # Raters give pronunciation 7 for a few mistakes, which is too many to call the words clear.
+    strong = [
+        subscore
+        for subscore, standing in standings.items()
+        if standing >= (_NATURAL_FROM if subscore == "pronunciation" else _STRONG_FROM)
+    ]
     best = max(strong, key=lambda subscore: (subscore not in exercises, standings[subscore]), default=None)
     needs = sorted((each for each in exercises if each != best), key=lambda each: standings.get(each, _STRONG_FROM))
     practised = needs[:_MOST_TO_PRACTISE]

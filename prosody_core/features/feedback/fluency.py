@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from prosody_core.analysis.types import UNCLEAR, Analysis, Span
+from prosody_core.analysis.types import UNCLEAR, Analysis, Pause, Span
 from prosody_core.features.feedback.remarks import (
     Feedback,
     Kind,
@@ -18,12 +18,13 @@ from prosody_core.features.feedback.remarks import (
 
 PAUSE_INSIDE = Kind("pause_inside_phrase", "fluency", "Finish each phrase before you pause.")
 LONG_SILENCE = Kind("long_silence", "fluency", "Move on to your next point without a long silence.")
+OTHER_LANGUAGE = Kind("other_language", "fluency", "Stay in English, even when you cannot find a word.")
 FILLERS = Kind("many_fillers", "fluency", 'Pause briefly in silence instead of saying "um".')
 REPEATS = Kind("many_repeats", "fluency", "Carry on instead of starting your words again.")
 RUSHED = Kind("rushed", "fluency", "Slow down a little, so that the listener can follow.")
 SLOW = Kind("slow", "fluency", "Run the words of a phrase together, at a quicker pace.")
 SMOOTH = Kind("smooth_stretch", "fluency", "You can keep going for a whole stretch without hesitating.")
-KINDS = (PAUSE_INSIDE, LONG_SILENCE, FILLERS, REPEATS, RUSHED, SLOW, SMOOTH)
+KINDS = (PAUSE_INSIDE, LONG_SILENCE, OTHER_LANGUAGE, FILLERS, REPEATS, RUSHED, SLOW, SMOOTH)
 
 _PAUSE_INSIDE_SECONDS = 0.7
 _SILENCE_BETWEEN_SECONDS = 2.0
@@ -33,6 +34,7 @@ _SLOW_RATE, _RUSHED_RATE = 2.3, 7.0  # Syllables a second. Conversation runs at 
 
 def faults(analysis: Analysis) -> list[Iterator[Feedback]]:
     return [
+        _other_languages(analysis),
         _pauses_inside_phrases(analysis),
         _clusters(analysis, "filled_pause", FILLERS, 'fillers such as "um"', "A short silent pause is clearer."),
         _long_silences(analysis),
@@ -52,8 +54,24 @@ def praise(analysis: Analysis) -> Iterator[Feedback]:
             yield SMOOTH.at(chunk, f"Smooth {times(chunk)}: {len(words)} words with no hesitation.")
 
 
+def _other_languages(analysis: Analysis) -> Iterator[Feedback]:
+    for stretch in longest_first(each for each in analysis.ignored if each.kind == "other_language")[:1]:
+        message = f"The speech {times(stretch)} did not sound like English, so it counts as a pause."
+        yield OTHER_LANGUAGE.at(stretch, message)
+
+
+def _silent_pauses(analysis: Analysis) -> list[Pause]:
+    """Longest first. Another language, or the prompt read out, counts as a pause but cannot be called a silence."""
+    spoken = [each for each in analysis.ignored if each.kind == "other_language" or each.fills_pause]
+    return longest_first(
+        pause
+        for pause in analysis.pauses
+        if not any(each.start < pause.end and pause.start < each.end for each in spoken)
+    )
+
+
 def _pauses_inside_phrases(analysis: Analysis) -> Iterator[Feedback]:
-    for pause in longest_first(analysis.pauses):
+    for pause in _silent_pauses(analysis):
         if pause.within_phrase and pause.duration >= _PAUSE_INSIDE_SECONDS:
             before = starting_in(analysis.words, Span(0, pause.start))[-1:]
             place = f", after {quoted(before)}" if before and can_quote(before[0]) else ""
@@ -65,7 +83,7 @@ def _pauses_inside_phrases(analysis: Analysis) -> Iterator[Feedback]:
 
 
 def _long_silences(analysis: Analysis) -> Iterator[Feedback]:
-    for pause in longest_first(analysis.pauses):
+    for pause in _silent_pauses(analysis):
         if not pause.within_phrase and pause.duration >= _SILENCE_BETWEEN_SECONDS:
             message = f"A {pause.duration:.1f} s silence at {clock(pause.start)}. Try to move on to your next point."
             yield LONG_SILENCE.at(pause, message)

@@ -27,7 +27,7 @@ CLEAR = Kind("clear_word", "pronunciation", "You can say long words clearly.")
 KINDS = (WORD, SOUND, STRETCH, CLEAR)
 
 _WRONG_BELOW_ACCURACY = 3.7
-_UNCLEAR_BELOW_CLARITY, _FEWEST_STRETCH_PHONES = 5.8, 12
+_UNCLEAR_BELOW_CLARITY, _FEWEST_STRETCH_PHONES = 5.3, 12
 _CLEAR_ACCURACY, _LONG_WORD_PHONES = 9.7, 7
 _SHORT_WORD_LETTERS = 3
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")

@@ -28,8 +28,8 @@ from prosody_core.training.pronunciation.network import Batch, Network, Targets,
 
 _EPOCHS = 8
 _BATCH_RECORDINGS = 24
-_LEARNING_RATE, _WEIGHT_DECAY = 4e-3, 0.3
-_SHARE_OF_KIND = {"text": 1.0, "degraded": 1.0, "recognised": 0.6, "swapped": 0.5}
+_LEARNING_RATE, _WEIGHT_DECAY = 4e-3, 1.0
+_SHARE_OF_KIND = {"text": 1.0, "altered": 1.0, "recognised": 0.6, "swapped": 0.5}
 _SHARE_OF_NATIVES, _SHARE_OF_JOINED = 0.15, 0.5
 """Each epoch draws these shares of the examples. The long ones would otherwise outweigh the rated sentences."""
 _READINGS_PER_BASIS_SAMPLE = 5
@@ -76,5 +76,8 @@ def save_ensemble(basis: FrameBasis, networks: Sequence[Network], destination: P
 
 def _share(example: Example) -> float:
     reading = example.reading
-    by_source = _SHARE_OF_NATIVES if reading.words is None else _SHARE_OF_JOINED if len(reading.paths) > 1 else 1
-    return by_source * _SHARE_OF_KIND[example.kind]
+    share = _SHARE_OF_KIND[example.kind]
+    if reading.words is not None:
+        return share * _SHARE_OF_JOINED if len(reading.paths) > 1 else share
+    # Only the natives' swaps show a wrong sound in speech that is otherwise perfect, so they are drawn in full.
+    return share if example.kind == "swapped" else share * _SHARE_OF_NATIVES

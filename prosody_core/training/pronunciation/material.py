@@ -9,12 +9,13 @@ import numpy as np
 from prosody_core.analysis.acoustics import Acoustics
 from prosody_core.analysis.assembly import assemble
 from prosody_core.analysis.pronunciation.inputs import FrameBasis, PhoneInputs, describe_phones
-from prosody_core.analysis.types import Analysis
+from prosody_core.analysis.types import FRAME_LEVEL, Analysis
 from prosody_core.analysis.words.following import follow, words_of
 from prosody_core.audio.decode import decode
 from prosody_core.training.acoustics_cache import AcousticsCache
-from prosody_core.training.channels import random_channel
+from prosody_core.training.channels import random_channel, resample
 from prosody_core.training.corpus import RatedClip
+from prosody_core.training.material import ALTERATIONS, Alteration
 from prosody_core.training.natives import NativeClip
 from prosody_core.training.pronunciation.marks import Marks, RatedWord, marks_by_text, marks_by_time, native_marks
 from prosody_core.training.pronunciation.swaps import marks_after_swaps, swap_words
@@ -22,7 +23,24 @@ from prosody_core.training.pronunciation.swaps import marks_after_swaps, swap_wo
 _COMPONENTS = 112
 _FRAMES_PER_CLIP = 40
 _JOINED_CLIPS = 6
+_COPIES_PER_RECOGNISED = 3
+"""One altered copy in this many has the recogniser's words, and the others the text's."""
 _NATIVE_RATINGS = (10.0, 10.0, 10.0)
+_RESIZED_PERCENTS = (88, 91, 94, 106, 109, 112)
+
+
+def _resize(samples: np.ndarray, _: Analysis, rng: np.random.Generator) -> np.ndarray:
+    """Played a little faster or slower, it is another speaker's voice with the same faults."""
+    return resample(samples, 100, int(rng.choice(_RESIZED_PERCENTS)))
+
+
+_ALTERATIONS: tuple[tuple[str, Alteration], ...] = (
+    ("channel", lambda samples, _, rng: random_channel(samples, rng)),
+    ("resized", _resize),
+    ("with pauses", ALTERATIONS["paused"]),
+    ("resized", _resize),
+)
+"""None of them changes a mark. The readings take them in turn."""
 
 
 @dataclass(frozen=True)
@@ -40,18 +58,23 @@ class Reading:
     def samples(self) -> np.ndarray:
         return np.concatenate([decode(path).samples for path in self.paths])
 
-    def acoustics(self, cache: AcousticsCache, *, degraded: bool = False) -> Acoustics:
-        names = " ".join(path.name for path in self.paths)
-        if degraded:
-            return cache.sound(f"channel {names}", lambda rng: random_channel(self.samples(), rng))
-        return cache.sound(names, lambda _: self.samples()) if len(self.paths) > 1 else cache.file(self.paths[0])
+    @property
+    def name(self) -> str:
+        return " ".join(path.name for path in self.paths)
+
+    def acoustics(self, cache: AcousticsCache) -> Acoustics:
+        return cache.sound(self.name, lambda _: self.samples()) if len(self.paths) > 1 else cache.file(self.paths[0])
+
+    def marks(self, analysis: Analysis) -> Marks:
+        """For an analysis of its own text."""
+        return native_marks(analysis) if self.words is None else marks_by_text(analysis, self.words)
 
 
 @dataclass(frozen=True, eq=False)
 class Example:
     reading: Reading
     kind: str
-    """`text`, `recognised`, `swapped` or `degraded`."""
+    """`text`, `recognised`, `swapped` or `altered`."""
     inputs: PhoneInputs
     marks: Marks
 
@@ -77,7 +100,8 @@ def native_reading(clip: NativeClip) -> Reading:
 def fit_basis(readings: Sequence[Reading], cache: AcousticsCache) -> FrameBasis:
     """No rating enters, so all folds share it."""
     rng = np.random.default_rng(0)
-    frames = np.concatenate([rng.choice(each.acoustics(cache).frames.vectors, _FRAMES_PER_CLIP) for each in readings])
+    levels = np.concatenate([rng.choice(each.acoustics(cache).frames.levels, _FRAMES_PER_CLIP) for each in readings])
+    frames = levels * np.float32(FRAME_LEVEL)
     centre = frames.mean(axis=0, dtype=np.float32)
     layers = (frames - centre).swapaxes(0, 1)
     variances, axes = np.linalg.eigh(layers.swapaxes(1, 2) @ layers / len(frames))
@@ -100,9 +124,9 @@ def make_examples(cache: AcousticsCache, basis: FrameBasis, numbered: tuple[int,
 def align_on_trust(acoustics: Acoustics, text: str | None) -> Analysis:
     """No word of the text is turned down, as the worst said ones are those that there is most to learn from."""
     if text is None or not acoustics.spoken:
-        return assemble(acoustics, acoustics.spoken, has_text=False)
+        return assemble(acoustics, acoustics.spoken)
     reading = follow(words_of(text), acoustics.spoken, acoustics, lambda words, _: np.ones(len(words)))
-    return assemble(acoustics, reading.spoken, has_text=True)
+    return assemble(acoustics, reading.spoken)
 
 
 def _takes(reading: Reading, number: int, cache: AcousticsCache) -> Iterator[tuple[str, Analysis, Acoustics, Marks]]:
@@ -112,13 +136,18 @@ def _takes(reading: Reading, number: int, cache: AcousticsCache) -> Iterator[tup
     marked = align_on_trust(acoustics, text)
     if not marked.words:
         return
-    marks = native_marks(marked) if reading.words is None else marks_by_text(marked, reading.words)
+    marks = reading.marks(marked)
     yield "text", marked, acoustics, marks
     yield "recognised", recognised, acoustics, marks_by_time(recognised, marked, marks)
     if number % 2 or reading.words is None:
         swapped = align_on_trust(acoustics, swap_words(marked, np.random.default_rng(number)))
         yield "swapped", swapped, acoustics, marks_after_swaps(swapped, marked, marks)
-    if number % 4 == 0:
-        acoustics = reading.acoustics(cache, degraded=True)
-        degraded = align_on_trust(acoustics, text if number % 8 else None)
-        yield "degraded", degraded, acoustics, marks_by_time(degraded, marked, marks)
+    if len(marked.words) < 2:
+        return
+    turn, which = divmod(number, len(_ALTERATIONS))
+    name, change = _ALTERATIONS[which]
+    acoustics = cache.sound(f"{name} {reading.name}", lambda rng: change(reading.samples(), marked, rng))
+    if (altered := align_on_trust(acoustics, text)).words:
+        shown = altered if turn % _COPIES_PER_RECOGNISED else align_on_trust(acoustics, None)
+        marks = reading.marks(altered)
+        yield "altered", shown, acoustics, marks if shown is altered else marks_by_time(shown, altered, marks)

@@ -14,7 +14,7 @@ from prosody_core.speech.phones import PHONES
 from prosody_core.training.pronunciation.material import Example
 
 _WIDTH, _STRESS_WIDTH = 64, 24
-_DROPOUT = 0.35
+_DROPOUT = 0.4
 _WELL_SAID = 9
 _IGNORED = -100
 _TYPICAL_WORD_PHONES = 3

@@ -12,6 +12,7 @@ from prosody_core.analysis.pronunciation.network import WEIGHTS_FILE, Ensemble, 
 from prosody_core.analysis.pronunciation.variants import accepted_phones, accepted_stresses
 from prosody_core.analysis.types import UNCLEAR, Analysis
 from prosody_core.audio.recording import Recording
+from prosody_core.network import Weights
 from prosody_core.text.dictionary import look_up
 from prosody_core.training.channels import add_noise, telephone
 from prosody_core.training.pronunciation.material import align_on_trust
@@ -96,8 +97,8 @@ def test_a_word_that_was_not_made_out_is_not_called_accurate(acoustics, analysis
 
 
 def test_tiny_numerical_changes_move_nothing(acoustics, analysis):
-    noise = np.random.default_rng(0).normal(0, 0.01, acoustics.frames.vectors.shape)
-    frames = replace(acoustics.frames, vectors=(acoustics.frames.vectors + noise).astype(np.float16))
+    rounded_otherwise = np.random.default_rng(0).random(acoustics.frames.levels.shape) < 0.01
+    frames = replace(acoustics.frames, levels=acoustics.frames.levels + rounded_otherwise)
     judged = assess_pronunciation(analysis, replace(acoustics, frames=frames))
     assert accuracies(judged.phones) == pytest.approx(accuracies(analysis.phones), abs=0.11)
 
@@ -152,7 +153,7 @@ def test_numpy_applies_a_network_as_it_was_fitted(acoustics, analysis, tmp_path)
     inputs = describe_phones(analysis, acoustics, basis)
     network = Network(inputs).eval().requires_grad_(False)
     save_ensemble(basis, [network], tmp_path / "weights")
-    predictions = Ensemble.from_bytes((tmp_path / "weights").read_bytes()).predict(inputs)
+    predictions = Ensemble.of(Weights.from_bytes((tmp_path / "weights").read_bytes())).predict(inputs)
     marks, said, odds = (each[len(inputs.word) :] for each in network(Batch([inputs, inputs])))
     assert predictions.marks == pytest.approx(10 * marks.sigmoid().numpy(), abs=0.01)
     assert predictions.said == pytest.approx(said.exp().numpy(), abs=0.001)

@@ -4,7 +4,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from prosody_core.analysis.types import UNCLEAR, Phone
+from prosody_core.analysis.types import UNCLEAR, Ignored, Phone
+from prosody_core.errors import Notice
 from prosody_core.features.feedback.advice import MOST_REMARKS, advise
 from prosody_core.model.scores import SUBSCORES
 from prosody_core.training import tunes
@@ -58,6 +59,13 @@ def test_ordinary_speech_draws_only_praise():
 )
 def test_a_remark_needs_clear_evidence(steps, expected):
     assert codes(*steps) == expected
+
+
+def test_another_language_is_not_called_a_silence():
+    analysis = script(Say(), Wait(4), Say())
+    (pause,) = analysis.pauses
+    foreign = replace(analysis, ignored=(Ignored(pause.start + 0.2, pause.end - 0.2, "other_language"),))
+    assert [remark.code for remark in give_feedback(foreign)] == ["other_language"]
 
 
 def test_a_whisper_is_not_called_flat():
@@ -134,6 +142,23 @@ def test_the_summary_has_the_best_subscore_and_the_two_lowest(poor_answer):
         "Finish each phrase before you pause.",
         "Let your voice rise and fall on the important words.",
     )
+
+
+@pytest.mark.parametrize(
+    ("changes", "first"),
+    [
+        ({}, "Keep speaking for the whole time."),
+        ({"miscues": ()}, "Read every word of the passage."),
+        ({"flags": (Notice("missing_audio", ""),)}, "Finish each phrase before you pause."),
+    ],
+)
+def test_an_unfinished_task_is_the_first_thing_to_practise_unless_the_file_lost_sound(poor_answer, changes, first):
+    advice = advise(replace(poor_answer, completeness=0.5, **changes), {"fluency": 0.4, "intonation": 0.5})
+    assert advice.practise[0] == first and len(advice.practise) == 2
+
+
+def test_words_are_not_called_clear_for_a_middling_pronunciation():
+    assert "clear" not in advise(script(*talk()), {"rhythm": 0.72, "pronunciation": 0.75}).strength
 
 
 def test_a_poor_subscore_is_no_strength_even_if_it_is_the_best(poor_answer):

@@ -94,6 +94,9 @@ RHYTHM_BY_HAND = {
     "content_duration_contrast": log(0.3 * 0.2) / 2 - log(0.1),
     "stress_loudness_contrast_db": 68 - 58,
     "content_loudness_contrast_db": 68 - 57,
+    # These two start from nine pairs of a typical learner's syllables.
+    "strong_syllable_length": (log(0.3 * 0.3 * 0.2 / (0.1 * 0.2 * 0.1)) + 9 * 0.3) / (3 + 9),
+    "strong_syllable_loudness_db": (3 * (68 - 58) + 9 * 1.6) / (3 + 9),
     "stresses_per_syllable": 3 / 6,
     "syllables_between_stresses": (3 + 1) / 2,
     "stress_interval_seconds": (0.65 + 0.15) / 2,
@@ -111,6 +114,7 @@ TIMED_BY_HAND = {
     "vowel_timing_error": (log(2) * (1 / 3 + 2 / 3 + 1 / 3) / NATIVE_SPREAD + 12 * 1.2) / (3 + 12),
     "long_short_alternation": ((0 + tanh(3 * log(4))) / tanh(3 * log(2)) + 12 * 0.62) / (2 + 12),
     "weak_vowel_stretch": (log(2) / 3 + 12 * 0.2) / (1 + 12),
+    "syllable_length_variety": (3 * (log(2) * sqrt(8) / 3 + 0.15) / (log(2) * sqrt(2 / 3) + 0.15) + 2) / (3 + 2),
 }
 AGAINST_NATIVES = (
     *("tune_agreement", "pitch_movement_agreement", "unaccented_pitch_movement", "tune_continuity"),

@@ -10,8 +10,8 @@ def test_named_and_general_terms_are_recovered_together():
     rng = np.random.default_rng(0)
     named, vectors = rng.normal(size=(400, 2)), rng.normal(size=(400, 3))
     targets = named @ (1.5, 0.7) + vectors @ (0.5, -1, 0)
-    weights, general = fit_terms(named, vectors, targets, expected=np.ones(2), stiffness=1e-6, vector_penalty=1e-6)
-    assert (*weights, *general) == pytest.approx((1.5, 0.7, 0.5, -1, 0), abs=1e-3)
+    weights, general = fit_terms(named, 1000 * vectors, targets, expected=np.ones(2), stiffness=1e-6)
+    assert (*weights, *(1000 * general)) == pytest.approx((1.5, 0.7, 0.5, -1, 0), abs=1e-3)
 
 
 def test_ratings_cannot_turn_a_metric_round():

@@ -11,6 +11,7 @@ from safetensors.numpy import load_file
 from prosody_core.analysis.screening.connected_speech import WORD_ORDER_FILE
 from prosody_core.analysis.speakers.network import WEIGHTS_FILE as SPEAKERS_FILE
 from prosody_core.analysis.words.verification import WEIGHTS_FILE as VERIFIER_FILE
+from prosody_core.audio.noise import coloured_noise
 from prosody_core.audio.recording import SAMPLE_RATE
 from prosody_core.features.metrics import METRICS
 from prosody_core.model.model import DEFAULT_MODEL_FILE, Model
@@ -19,7 +20,7 @@ from prosody_core.network import load_weights
 from prosody_core.pipeline import score
 from prosody_core.training import steps
 from prosody_core.training.acoustics_cache import AcousticsCache
-from prosody_core.training.channels import coloured_noise, resample
+from prosody_core.training.channels import resample
 from prosody_core.training.manipulations import speed_up
 from prosody_core.training.non_speech import non_speech
 from tests.sounds import seconds

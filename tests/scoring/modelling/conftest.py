@@ -5,6 +5,7 @@ import pytest
 
 from prosody_core.features.metrics import METRICS
 from prosody_core.model.model import default_model
+from tests.factories import make_response
 
 
 @pytest.fixture(scope="session")
@@ -24,3 +25,13 @@ def graded_features(sample_measurement):
     scores = np.array([default_model().apply(features).values["delivery"] for features in variations])
     ratings = np.round(np.interp(scores, (scores.min(), scores.max()), (1, 4)))
     return list(zip(variations, ratings.tolist(), strict=True))
+
+
+@pytest.fixture
+def add(platform, sample_measurement):
+    """Adds a response that an earlier model scored 1.0."""
+
+    def add(owner=platform, **fields):
+        return make_response(owner, 1.0, measurement=sample_measurement, **fields)
+
+    return add

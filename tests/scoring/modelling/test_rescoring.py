@@ -1,24 +1,21 @@
 import json
 import re
-import threading
 from dataclasses import replace
 from datetime import timedelta
-from io import StringIO
 
 import pytest
-from django.core.management import CommandError, call_command
-from django.db import OperationalError, connection
+from django.core.management import CommandError
+from django.db import connection
 from django.test.utils import CaptureQueriesContext
-from django.utils import timezone
 
-from prosody_core.errors import InputError, Notice
+from prosody_core.errors import Notice
 from prosody_core.model import model as model_module
 from prosody_core.model.model import default_model
 from prosody_core.model.scoring import MIN_SPEECH_SECONDS, score_features
 from prosody_core.result import Measurement, Result
 from prosody_core.versions import FEATURES_VERSION
 from scoring.jobs import results
-from scoring.modelling import leases, outdated, rescoring, runs, tasks
+from scoring.modelling import outdated, rescoring, runs, tasks
 from scoring.modelling.activation import activate, roll_back
 from scoring.modelling.models import Run, SettledResponse
 from scoring.modelling.outdated import Selection
@@ -28,40 +25,12 @@ from scoring.records import history, sittings
 from scoring.records.erasure import erase_response
 from scoring.records.levels import active_levels, set_levels
 from tests.factories import make_response
-
-
-@pytest.fixture
-def add(platform, sample_measurement):
-    """Adds a response that an earlier model scored 1.0."""
-
-    def add(owner=platform, **fields):
-        return make_response(owner, 1.0, measurement=sample_measurement, **fields)
-
-    return add
+from tests.scoring.modelling.helpers import models_in_history, own_model, rescore
 
 
 @pytest.fixture
 def delivery(sample_measurement):
     return score_features(sample_measurement.features, default_model()).values["delivery"]
-
-
-@pytest.fixture
-def small_batches(monkeypatch):
-    monkeypatch.setattr(rescoring, "BATCH", 2)
-
-
-def rescore(*arguments):
-    output = StringIO()
-    call_command("rescore", *arguments, stdout=output)
-    return output.getvalue()
-
-
-def models_in_history(response):
-    return list(response.scores.order_by("pk").values_list("model", flat=True))
-
-
-def own_model(platform, name="own-1"):
-    return store_model(platform, replace(default_model(), name=name), None)
 
 
 def forget_mean_frame(response):
@@ -75,23 +44,6 @@ def outdate_features(response, *, remakeable):
     StoredFeatures.objects.filter(pk=response.pk).update(version=0, data=old.to_bytes())
     if not remakeable:
         forget_mean_frame(response)
-
-
-def interrupt(platform, *, after):
-    """Leave a run as a killed process would."""
-
-    def die(run):
-        if run.done >= after:
-            raise SystemExit
-
-    run = runs.claim_new_rescore(platform, Selection(), dry_run=False)
-    with pytest.raises(SystemExit):
-        runs.carry_out(run, die)
-    return run
-
-
-def let_leases_lapse():
-    Run.objects.update(lease_ends_at=timezone.now())
 
 
 def test_it_appends_tells_the_platform_and_then_has_nothing_to_do(platform, add, delivery):
@@ -268,14 +220,6 @@ def test_a_new_score_keeps_the_answers_completeness_and_credit(platform, sample_
     assert score.credit < delivery
 
 
-def test_a_slow_batch_keeps_its_lease(platform):
-    run = runs.claim_new_rescore(platform, Selection(), dry_run=False)
-    let_leases_lapse()
-    run.refresh_from_db()
-    leases.keep(run)
-    assert not leases.unheld().exists()
-
-
 def test_the_minimum_of_speech_admits_old_responses_but_never_withdraws_a_score(platform, add, delivery):
     scored, too_short = add(), add(verdict=Notice("too_little_speech", "Say more."))
     platform.min_speech_seconds = 600
@@ -320,105 +264,6 @@ def test_the_nightly_job_uses_each_platforms_own_model_and_follows_a_rollback(pl
     roll_back(platform)
     rescore()
     assert models_in_history(ours) == ["test-1", "own-1", default_model().name]
-
-
-@pytest.mark.parametrize("resume", [rescore, tasks.resume_runs])
-def test_it_resumes_after_a_kill(platform, add, small_batches, resume):
-    responses = [add() for _ in range(5)]
-    interrupt(platform, after=2)
-    assert Score.objects.count() == 7
-    let_leases_lapse()
-    resume()
-    run = Run.objects.get()
-    assert (run.status, run.done, run.report["rescored"], run.cursor) == ("done", 5, 5, None)
-    assert [len(models_in_history(response)) for response in responses] == [2] * 5
-
-
-def test_a_holder_who_was_replaced_writes_nothing(platform, add, small_batches):
-    add(), add(), add()
-    stalled = interrupt(platform, after=2)
-    let_leases_lapse()
-    assert leases.claim(Run.objects.get())
-    runs.carry_out(stalled)
-    assert (Score.objects.count(), Run.objects.get().status) == (5, "running")
-
-
-def test_a_second_run_waits_its_turn_or_is_refused(platform, other_platform, add, monkeypatch):
-    add(other_platform)
-    first = runs.claim_new_rescore(platform, Selection(), dry_run=False)
-    second = runs.start_rescore(other_platform)
-    tasks.resume_runs()
-    assert Score.objects.count() == 1
-    monkeypatch.setattr(runs.time, "sleep", lambda _: leases.record(first))
-    with pytest.raises(CommandError, match="already running, for Acme"):
-        rescore()
-    assert "1 would be rescored" in rescore("--dry-run")
-
-    runs.carry_out(first)
-    tasks.resume_runs()
-    second.refresh_from_db()
-    assert (second.status, Score.objects.count()) == ("done", 2)
-
-
-def test_of_processes_that_start_together_one_gets_the_lock(transactional_db, platform):
-    start, claimed = threading.Barrier(4), []
-
-    def try_to_start():
-        start.wait()
-        try:
-            claimed.append(runs.claim_new_rescore(platform, Selection(), dry_run=False))
-        except InputError:
-            claimed.append(None)
-        finally:
-            connection.close()
-
-    threads = [threading.Thread(target=try_to_start) for _ in range(4)]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join()
-    assert (claimed.count(None), Run.objects.count()) == (3, 1)
-
-
-def test_an_activation_or_an_erasure_during_a_run(platform, add, small_batches):
-    responses = [add() for _ in range(4)]
-
-    def meddle(run):
-        if run.done == 2 and not platform.active_model:
-            activate(platform, own_model(platform))
-            erase_response(responses.pop())
-
-    runs.carry_out(runs.claim_new_rescore(platform, Selection(), dry_run=False), meddle)
-    assert list(Response.objects.values_list("machine_model", flat=True)) == ["own-1"] * 3
-
-
-def test_a_database_outage_leaves_the_run_to_be_resumed_but_not_for_ever(platform, add, monkeypatch):
-    def outage(*_):
-        raise OperationalError
-
-    add()
-    monkeypatch.setattr(rescoring, "append_scores", outage)
-    run = runs.start_rescore(platform)
-    for _ in range(runs.MOST_ATTEMPTS):
-        with pytest.raises(OperationalError):
-            tasks.resume_runs()
-        let_leases_lapse()
-    tasks.resume_runs()
-    run.refresh_from_db()
-    assert run.status == "failed"
-    assert rescoring.describe(run)[-1] == "Stopped: It was interrupted 5 times at the same point."
-
-
-def test_ctrl_c_ends_the_run(add, monkeypatch):
-    def press(*_):
-        raise KeyboardInterrupt
-
-    add()
-    monkeypatch.setattr(rescoring, "append_scores", press)
-    with pytest.raises(CommandError, match="Stopped"):
-        rescore()
-    assert Run.objects.get().status == "failed"
-    assert "1 not reached." in rescoring.describe(Run.objects.get())
 
 
 def test_the_queries_do_not_grow_within_a_batch(platform, other_platform, add):
