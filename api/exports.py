@@ -15,7 +15,7 @@ from scoring.records.describe import Summary, for_summary
 from scoring.records.paging import batches
 from scoring.records.spreadsheets import csv_row
 
-BATCH = 1000
+BATCH = 2000
 
 _FIRST_COLUMNS = (
     *("id", "test_taker", "sitting", "item", "status", "reason", "model"),

@@ -36,9 +36,9 @@ def to_bytes(value: object, *, compression: int = 6) -> bytes:
 
 def from_bytes(data: bytes, kind: type[T], *, upgrade: Callable[[Any], None] | None = None) -> T:
     """`upgrade` changes the plain data of an earlier format, in place, into the present one."""
-    plain = msgspec.msgpack.decode(zlib.decompress(data))
-    if upgrade:
-        upgrade(plain)
+    if upgrade is None:
+        return msgspec.msgpack.decode(zlib.decompress(data), type=kind, dec_hook=_decode_numpy)
+    upgrade(plain := msgspec.msgpack.decode(zlib.decompress(data)))
     return msgspec.convert(plain, kind, dec_hook=_decode_numpy)
 
 

@@ -123,7 +123,7 @@ def describe_measurement(measurement: Measurement, standings: Mapping[str, float
 
 def describe_metrics(metrics: dict[str, float | None]) -> dict[str, float | None]:
     """To four decimals. `round(value, 4)` takes several times as long, which shows in an export."""
-    return {name: value and round(value * 10_000) / 10_000 for name, value in metrics.items()}
+    return {name: value and (value * 1e4 + 0.5) // 1 / 1e4 for name, value in metrics.items()}
 
 
 def _describe_words(analysis: Analysis) -> list[dict[str, Any]]:

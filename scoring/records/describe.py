@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import cache, cached_property
+from operator import attrgetter
 from typing import Any, cast
 
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 from rest_framework.serializers import (
     BooleanField,
     CharField,
@@ -57,21 +58,26 @@ class Output(Serializer):
         return _shared(cls).to_representation(record)
 
     @cached_property
-    def _readers(self) -> list[tuple[str, list[str], Callable[[Any], Any], bool]]:
+    def _readers(self) -> list[tuple[str, list[str], Callable[[Any], Any], Callable[[Any], Any], bool]]:
         return [
-            (name, field.source_attrs, _converter(field), field.required or field.read_only)
+            (
+                name,
+                field.source_attrs,
+                attrgetter(cast(str, field.source)) if field.source_attrs else lambda whole: whole,
+                _converter(field),
+                field.required or field.read_only,
+            )
             for name, field in self.fields.items()
         ]
 
     def to_representation(self, instance: Any) -> dict[str, Any]:
         data = {}
-        for name, path, represent, is_required in self._readers:
-            value = instance
-            for step in path:
-                if isinstance(value, dict):
-                    value = value[step] if is_required else value.get(step)
-                elif value is not None:
-                    value = getattr(value, step)
+        is_record = isinstance(instance, Model)
+        for name, path, get_attribute, represent, is_required in self._readers:
+            try:
+                value = get_attribute(instance) if is_record else _follow(instance, path, is_required)
+            except AttributeError:  # There is a None or a dictionary on the way.
+                value = _follow(instance, path, is_required)
             if value is not None:
                 data[name] = represent(value)
             elif is_required:
@@ -79,10 +85,19 @@ class Output(Serializer):
         return data
 
 
+def _follow(value: Any, path: list[str], is_required: bool) -> Any:
+    for step in path:
+        if isinstance(value, dict):
+            value = value[step] if is_required else value.get(step)
+        elif value is not None:
+            value = getattr(value, step)
+    return value
+
+
 def _converter(field: Field) -> Callable[[Any], Any]:
-    if isinstance(field, ListSerializer):
-        represent = cast(Field, field.child).to_representation
-        return lambda items: list(map(represent, items))
+    if isinstance(field, ListSerializer | ListField):
+        represent = _converter(cast(Field, field.child))
+        return lambda items: [None if item is None else represent(item) for item in items]
     return _BUILT_IN.get(type(field), field.to_representation)
 
 
