@@ -149,7 +149,7 @@ def _settle(
     landmarks = [said[row] for row in (region[0], region[-1]) if said[row].place in (places[0], places[-1])]
     candidates = _beside_landmarks(aligned, landmarks)
     doubtful = [word for word in candidates if not was_recognised(word, context)]
-    chances = verify(doubtful, [describe_word(word, aligned, context) for word in doubtful]) if doubtful else []
+    chances = verify(doubtful, [describe_word(word, aligned, context) for word in doubtful]) if doubtful else ()
     verified = [word for word, chance in zip(doubtful, chances, strict=True) if chance >= LIKELY_SAID]
     confirmed = [word for word in candidates if word not in doubtful]
     kept = _with_recognised(verified, confirmed, said[region.start : region.stop], landmarks)
