@@ -31,7 +31,7 @@ class Anchor:
 _CHANNELS = (Contrast("channel", 1.8), Contrast("talk", 1.2), Contrast("surroundings", 1.5))
 _NAMED_CHANNELS = (Contrast("channel", 0.9), Contrast("talk", 0.5), Contrast("surroundings", 0.7))
 _GENERAL = (*_CHANNELS, Contrast("joined", 2.0, terms="general"), Contrast("flattened", 1.0, terms="general"))
-_PACE = (*_GENERAL, Contrast("raced", 1.3, -0.7), Contrast("paused", 0.3, terms="general"))
+_PACE = (*_GENERAL, Contrast("raced", 1.5, -0.7), Contrast("paused", 0.3, terms="general"))
 
 CONTRASTS = {
     "fluency": (*_PACE, Contrast("equalised", 2.5), Contrast("paused", 1.4, -2.0, terms="named")),
@@ -44,4 +44,4 @@ CONTRASTS = {
     "pronunciation": (*_GENERAL, Contrast("paused", 1.5), Contrast("equalised", 2.5), Contrast("raced", 0.8, -0.5)),
     "delivery": (*_PACE, Contrast("equalised", 1.0, terms="general")),
 }
-ANCHORS = {"intonation": Anchor(9.0, 1.15), "rhythm": Anchor(9.0, 1.75), "pronunciation": Anchor(9.5, 0.5)}
+ANCHORS = {"intonation": Anchor(9.0, 1.15), "rhythm": Anchor(8.8, 3.5), "pronunciation": Anchor(9.5, 0.5)}

@@ -22,7 +22,7 @@ from prosody_core.training.uncertainty import fit_uncertainty
 
 NAME = "default-2"
 
-_FRAME_PENALTIES = {"fluency": 60_000.0, "pronunciation": 400_000.0, "delivery": 120_000.0}
+_FRAME_PENALTIES = {"fluency": 45_000.0, "pronunciation": 400_000.0, "delivery": 90_000.0}
 """For the scores that have a general term. The pronunciation networks have already used most of what frames say."""
 _CONFIDENCE_PENALTY = 120.0
 _STIFFNESS = {"fluency": 20.0, "intonation": 60.0, "rhythm": 120.0, "pronunciation": 20.0, "delivery": 300.0}
