@@ -39,8 +39,9 @@ RUBRICS = {
         "syllable_timing_agreement": Rubric((0.1, 0.35, 0.55, 1.0), 2.4),
         "long_short_alternation": Rubric((0.05, 0.3, 0.55, 1.05), 3.0),
         "weak_vowel_stretch": Rubric((-0.15, 0.2, 0.5), 1.4),
-        "strong_syllable_length": Rubric((0, 0.3, 0.7), 2.2),
-        "strong_syllable_loudness_db": Rubric((-0.5, 2, 5), 2.6),
+        # These two end at the median native, so that overdoing the stresses earns nothing.
+        "strong_syllable_length": Rubric((0, 0.25, 0.45), 2.0),
+        "strong_syllable_loudness_db": Rubric((-0.5, 1, 2.5), 2.0),
         # These three end below ordinary speech: they notice only syllables of nearly one length.
         "syllable_length_variety": Rubric((0.45, 0.62, 0.8), 2.0),
         "syllable_npvi": Rubric((15, 26, 36), 1.4),
