@@ -28,10 +28,11 @@ _BOOTSTRAP = (
     "from prosody_core.worker import serve; serve(int(sys.argv[1]))"
 )
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-# The analysis makes and frees many large arrays. Glibc would otherwise ask the kernel for each again, page by page.
+# Each window makes and frees arrays of up to 16 MB. Glibc would otherwise ask the kernel for each again, page by page.
+# Larger ones span a long recording, and would leave holes in the heap.
 _REUSE_MEMORY = {
     "GLIBC_TUNABLES": (
-        f"glibc.malloc.hugetlb=1:glibc.malloc.mmap_threshold={32 * 2**20}:glibc.malloc.trim_threshold={128 * 2**20}"
+        f"glibc.malloc.hugetlb=1:glibc.malloc.mmap_threshold={16 * 2**20}:glibc.malloc.trim_threshold={128 * 2**20}"
     )
 }
 _ORPHAN_GRACE_SECONDS = 5

@@ -15,7 +15,8 @@ _PATCH_STEPS = 60
 _QUERY_STEPS = 10
 _SHORTEST_LAG_STEPS = 12
 _SAME_SOUND = 0.965
-_BLOCK = 256
+_SLICES_AT_ONCE = 256
+_QUERIES_AT_ONCE = 64
 _SLICE_SAMPLES = 512
 _RECITED_WORDS = 6
 
@@ -34,8 +35,8 @@ def find_copied_sound(signal: Signal) -> tuple[Span, ...]:
     prints /= np.linalg.norm(prints, axis=1, keepdims=True) + 1e-3
     queries = np.arange(0, len(starts), _QUERY_STEPS)
     copied = []
-    for first in range(0, len(queries), _BLOCK):
-        block = queries[first : first + _BLOCK]
+    for first in range(0, len(queries), _QUERIES_AT_ONCE):
+        block = queries[first : first + _QUERIES_AT_ONCE]
         likeness = prints[block] @ prints[: block[-1] + 1].T
         for row, start in zip(likeness, starts[block].tolist(), strict=True):
             if row[: np.searchsorted(starts, start - _SHORTEST_LAG_STEPS)].max(initial=0) > _SAME_SOUND:
@@ -62,7 +63,8 @@ def _band_levels(signal: Signal) -> np.ndarray:
     # NumPy's transform stays in single precision only if it scales its result, so the taper undoes that scaling.
     taper = (np.hanning(_SLICE_SAMPLES) * signal.gain * _SLICE_SAMPLES).astype(np.float32)
     spectra = (
-        np.fft.rfft(slices[first : first + _BLOCK] * taper, norm="forward") for first in range(0, len(slices), _BLOCK)
+        np.fft.rfft(slices[first : first + _SLICES_AT_ONCE] * taper, norm="forward")
+        for first in range(0, len(slices), _SLICES_AT_ONCE)
     )
     blocks = [np.add.reduceat(np.abs(spectrum) ** 2, _BAND_EDGES, axis=1)[:, :-1] for spectrum in spectra]
     # The floor keeps noise added after the copying from hiding it.
