@@ -53,9 +53,9 @@ def analyse_acoustics(
     )
     analysis = assess_pronunciation(analysis, acoustics, networks)
     refusal = find_refusal(analysis, acoustics)
-    return replace(
-        analysis, refusal=refusal, flags=settled.flags + (() if refusal else find_flags(analysis, acoustics))
-    )
+    # A refusal keeps the file's own flags, since lost sound may be its cause.
+    flags = settled.flags + acoustics.flags + (() if refusal else find_flags(analysis, acoustics))
+    return replace(analysis, refusal=refusal, flags=flags)
 
 
 def _against_passage(analysis: Analysis, reading: Reading) -> Analysis:

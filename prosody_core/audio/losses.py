@@ -86,9 +86,7 @@ def mend(recording: Recording, losses: list[Loss], unplaced_seconds: float) -> R
         if not is_short and at not in pauses:
             gaps.append(((at + inserted) / SAMPLE_RATE, (at + inserted + size) / SAMPLE_RATE))
         done, inserted = at, inserted + size
-    flags = (
-        [Notice("missing_audio", f"The file shows a loss of about {amount}. The rest was scored.")] if missing else []
-    )
+    flags = [Notice("missing_audio", f"The file shows a loss of about {amount}.")] if missing else []
     samples = np.concatenate([*pieces, sound[done:]])
     return Recording(samples, recording.clipped_share, (*flags, *recording.flags), tuple(gaps))
 

@@ -1,5 +1,6 @@
 """Decoded sound."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from prosody_core.errors import Notice
 
 SAMPLE_RATE = 16_000
-LOST_SOUND_FLAGS = ("missing_audio", "unfinished_file")
+_LOST_SOUND_FLAGS = ("missing_audio", "unfinished_file")
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,3 +25,7 @@ class Recording:
     @property
     def duration(self) -> float:
         return len(self.samples) / SAMPLE_RATE
+
+
+def has_lost_sound(flags: Iterable[Notice]) -> bool:
+    return any(flag.code in _LOST_SOUND_FLAGS for flag in flags)

@@ -9,12 +9,13 @@ from typing import Any
 from uuid import UUID
 
 import msgspec
-from django.db.models import Count, Exists, Max, OuterRef, QuerySet
+from django.db.models import Count, Exists, F, Max, OuterRef, QuerySet
 
+from prosody_core.audio.recording import has_lost_sound
 from prosody_core.errors import Notice
 from scoring.models import SCORE_NAMES, FinalResult, Job, Platform, Response, Score, Sitting, Status
 from scoring.records.refusals import Cause, cause_of
-from scoring.records.sitting_rules import JUDGED, Figures, Item, ItemState, Mark, SittingResult, add_up
+from scoring.records.sitting_rules import Figures, Item, ItemState, Mark, SittingResult, add_up
 
 RUNNING_ITEMS = 20
 """A running score follows the learner: it is the mean of this many of their latest scored items."""
@@ -160,7 +161,8 @@ def assemble_one(platform: Platform, sitting_id: int) -> AssembledSitting:
 def read_attempts(**conditions: Any) -> list[Response]:
     """Oldest first."""
     rows = Response.objects.filter(**conditions).select_related("current_score").only(*_COLUMNS)
-    found = rows.annotate(has_job=Exists(Job.objects.filter(response=OuterRef("pk"))))
+    has_job = Exists(Job.objects.filter(response=OuterRef("pk")))
+    found = rows.annotate(has_job=has_job, machine_delivery=F("machine_score__delivery"))
     return sorted(found, key=lambda response: (response.created_at, response.pk))
 
 
@@ -179,19 +181,20 @@ def items_of(responses: Sequence[Response]) -> list[Item]:
 def exam_item_of(response: Response) -> Item:
     """The response keeps its score, but a result is not issued on credit that the upload may have taken away."""
     item = item_of(response)
-    if item.state in JUDGED and replace(item, flags=_flags(response)).may_be_cut_short:
-        return replace(item, state=ItemState.FAULT, mark=None, reason=CUT_SHORT)
-    return item
+    return replace(item, state=ItemState.FAULT, mark=None, reason=CUT_SHORT) if item.may_be_cut_short else item
 
 
 def item_of(response: Response) -> Item:
     """`response` comes from `read_attempts`."""
     item = Item(response.item, ItemState.PENDING, response=response.pk)
     if response.current_score:
-        return replace(item, state=ItemState.SCORED, mark=_mark(response.current_score), flags=_flags(response))
+        mark = _mark(response.current_score, response.machine_delivery)  # type: ignore[attr-defined]
+        return replace(item, state=ItemState.SCORED, mark=mark, flags=_flags(response))
     if response.status in Response.PENDING or response.has_job:  # type: ignore[attr-defined]
         return item  # A queued retry may yet bring a score.
     is_their_doing = response.status == Status.UNSCORABLE and cause_of(response.reason_code) == Cause.TEST_TAKER
+    if is_their_doing and has_lost_sound(_flags(response)):
+        return replace(item, state=ItemState.FAULT, reason=CUT_SHORT)
     state = ItemState.NO_CREDIT if is_their_doing else ItemState.FAULT
     return replace(item, state=state, reason=Notice(response.reason_code, response.reason_message))
 
@@ -200,14 +203,23 @@ def _flags(response: Response) -> tuple[Notice, ...]:
     return tuple(Notice(flag["code"], flag["message"]) for flag in response.flags)
 
 
-def _mark(score: Score) -> Mark:
+def _mark(score: Score, machine_delivery: float | None) -> Mark:
     is_override = score.kind == Score.Kind.OVERRIDE
-    # A reviewer's delivery is the whole worth of the answer, so nothing more is taken off for what was missing.
-    is_whole = score.completeness is None or (is_override and score.credit == score.delivery)
     low, high = score.interval_low, score.interval_high
     interval = None if low is None or high is None else (low, high)
-    completeness = 1.0 if is_whole else score.completeness or 0.0
+    completeness = 1.0 if score.completeness is None else score.completeness
+    if is_override and score.credit == score.delivery:
+        completeness = _completeness_after_review(score, machine_delivery)
     return Mark(score.values, score.credit, completeness, interval, score.scale, is_override)
+
+
+def _completeness_after_review(override: Score, machine_delivery: float | None) -> float:
+    """A reviewer who raises the credit excuses that much of what is missing. One who lowers it excuses nothing."""
+    granted = override.credit - override.scale_low
+    if override.completeness is None or machine_delivery is None:
+        return float(granted > 0 or machine_delivery is not None)
+    worth = machine_delivery - override.scale_low
+    return max(override.completeness, granted / worth) if granted < worth else 1.0
 
 
 def _is_running(sitting: Sitting) -> bool:

@@ -9,7 +9,7 @@ from enum import StrEnum
 from math import fsum
 from uuid import UUID
 
-from prosody_core.audio.recording import LOST_SOUND_FLAGS
+from prosody_core.audio.recording import has_lost_sound
 from prosody_core.errors import Notice
 from prosody_core.model.scores import SUBSCORES, Scale
 from scoring.models.levels import Level, Levels
@@ -66,10 +66,9 @@ class Item:
 
     @property
     def may_be_cut_short(self) -> bool:
-        """Whether much of the answer is missing from a file that lost sound. A person must say whose doing it is."""
-        codes = {flag.code for flag in self.flags}
+        """Whether the answer is incomplete in a file that lost sound. A person must say whose doing that is."""
         is_reviewed = self.mark is not None and self.mark.overridden
-        return "incomplete" in codes and not codes.isdisjoint(LOST_SOUND_FLAGS) and not is_reviewed
+        return has_lost_sound(self.flags) and any(flag.code == "incomplete" for flag in self.flags) and not is_reviewed
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,9 @@ from datetime import datetime
 from statistics import fmean
 from typing import Any
 
+from prosody_core.audio.recording import has_lost_sound
 from prosody_core.features.feedback.advice import NEARLY_COMPLETE, Advice, advise, summarise_together
-from prosody_core.model.scores import standings_of
+from prosody_core.model.scores import Scale, standings_of
 from scoring.models import Platform, Response, Sitting
 from scoring.models.levels import Level, Levels
 from scoring.records.sitting_assembly import SittingStatus, assemble_one, item_of, read_attempts
@@ -100,16 +101,18 @@ def _on_response(platform: Platform, response: Response) -> Report:
     items = list(map(item_of, read_attempts(pk=response.pk)))
     if not items:
         raise Response.DoesNotExist
-    headline = None
+    headline = notice = None
     if mark := items[0].mark:
         # The cuts are those that it was scored under, so that its level is the one that the platform was given.
         levels = platform.levels_of(mark.scale).with_cuts_of(mark.scale)
-        skills = _skills(mark.scores, items)
+        skills = _skills(mark.scores, items, mark.scale)
         headline = Headline(mark.scores["delivery"] or 0, mark.interval, levels, skills, 1, mark.overridden)
+        if mark.completeness < NEARLY_COMPLETE and mark.credit < headline.value:
+            notice = f"This answer is unfinished, and counts as {mark.credit:.2f}. The scores say how it was spoken."
     answers = [_answer(items[0], "Your answer", _analysed(items).get(response.pk), None)]
     occasion = " \N{MIDDLE DOT} ".join(filter(None, (response.sitting_name, response.item)))
     heading = (platform.name, response.test_taker.external_id, occasion, response.created_at)
-    return Report(*heading, False, None, headline, answers, *_summary(answers, items))
+    return Report(*heading, False, notice, headline, answers, *_summary(answers, items))
 
 
 def _on_sitting(platform: Platform, record: Sitting) -> Report:
@@ -118,7 +121,7 @@ def _on_sitting(platform: Platform, record: Sitting) -> Report:
     items, headline = [row.item for row in rows], None
     if figures := sitting.figures:
         reviewed = any(item.mark and item.mark.overridden for item in items)
-        skills = _skills(figures.scores, items)
+        skills = _skills(figures.scores, items, figures.scale)
         headline = Headline(figures.credit, figures.interval, figures.levels, skills, figures.completeness, reviewed)
     analysed = _analysed(items[:MOST_TRANSCRIPTS])
     answers = [
@@ -142,10 +145,10 @@ def _standings(items: Iterable[Item]) -> dict[str, float]:
     return {name: fmean(shares) for name in SKILLS if (shares := [one[name] for one in each if name in one])}
 
 
-def _skills(scores: dict[str, float | None], items: Sequence[Item]) -> list[SkillScore]:
+def _skills(scores: dict[str, float | None], items: Sequence[Item], scale: Scale) -> list[SkillScore]:
     # A skipped item lowers the figure, but it does not make it true that the speaker hesitates.
     return [
-        SkillScore(name.capitalize(), SKILLS[name].meaning, value, SKILLS[name].descriptor(standing))
+        SkillScore(name.capitalize(), SKILLS[name].meaning, value, SKILLS[name].descriptor(standing, scale))
         for name, standing in _standings(items).items()
         if (value := scores.get(name)) is not None
     ]
@@ -171,7 +174,7 @@ def _notes(item: Item) -> list[str]:
         # A refusal's first sentence says what was heard. The rest asks for a new recording, which may not be allowed.
         return [note.partition(". ")[0].removesuffix(".") + "." if item.state == ItemState.NO_CREDIT else note]
     notes = [RECORDING_NOTES[flag.code] for flag in item.flags if flag.code in RECORDING_NOTES]
-    if item.mark.completeness < 1:
+    if item.mark.completeness < 1 and not item.mark.overridden:
         done, worth = item.mark.completeness, item.mark.credit
         opening = "The recording holds" if item.may_be_cut_short else "You did"
         notes.insert(0, f"{opening} {done:.0%} of this task, so the answer counts as {worth:.2f}.")
@@ -185,7 +188,7 @@ def _notes(item: Item) -> list[str]:
 def _was_left_undone(item: Item) -> bool:
     if item.mark is None:
         return item.state in AT_THE_FLOOR
-    return item.mark.completeness < NEARLY_COMPLETE and not item.may_be_cut_short
+    return item.mark.completeness < NEARLY_COMPLETE and not has_lost_sound(item.flags)
 
 
 def _summary(answers: Sequence[Answer], items: Sequence[Item]) -> tuple[str | None, Sequence[str]]:

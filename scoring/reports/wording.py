@@ -2,8 +2,14 @@
 
 from dataclasses import dataclass
 
-_MIDDLE_FROM, _HIGH_FROM = 0.55, 0.8
-"""Shares of the scale. On the default one, raters give 5 or 6 to unsteady speech and 7 or 8 to nearly smooth speech."""
+from prosody_core.model.scores import Scale
+from prosody_core.ratings.rated import CEFR, POINT_NAMES
+
+# The shares of a scale at which the middle and the high descriptors start.
+_STARTS = (0.55, 0.8)
+"""On the default scale, raters give 5 or 6 to unsteady speech and 7 or 8 to nearly smooth speech."""
+_CEFR_STARTS = (0.3, 0.7)
+"""Where B1 and C1 start."""
 
 
 @dataclass(frozen=True)
@@ -13,9 +19,10 @@ class Skill:
     middle: str
     high: str
 
-    def descriptor(self, standing: float) -> str:
+    def descriptor(self, standing: float, scale: Scale) -> str:
         """`standing` is the subscore as a share of its scale."""
-        return self.high if standing >= _HIGH_FROM else self.middle if standing >= _MIDDLE_FROM else self.low
+        middle, high = _CEFR_STARTS if scale.names == POINT_NAMES[CEFR] else _STARTS
+        return self.high if standing >= high else self.middle if standing >= middle else self.low
 
 
 SKILLS = {
@@ -51,6 +58,7 @@ RECORDING_NOTES = {
     "heavy_noise": "There is loud noise in the recording, so its scores are less certain.",
     "missing_audio": "A little of the recording was lost.",
     "unfinished_file": "The end of the recording may be missing.",
+    "not_connected_speech": "This answer does not seem to be in sentences, so its scores may be too high.",
 }
 """The only flags that a learner is shown. The others are for reviewers, and some would show how to avoid a check."""
 

@@ -110,10 +110,26 @@ def test_an_incomplete_answer_in_a_file_that_lost_sound_holds_the_result_back(an
     assert [item["credit"] for item in finalise(waive=["retaken"])["items"]] == [8.0, 4.0, 7.0, 6.0]
 
 
-def test_too_little_speech_in_a_file_that_breaks_off_is_not_put_at_the_floor(answer, read):
-    cut = make_measurement(flags=[Notice("unfinished_file", ""), Notice("incomplete", "")])
-    response = answer("q1", verdict=Notice("too_little_speech", "We heard only 0.7 seconds."), measurement=cut)
-    assert [item["state"] for item in read(response)["items"]] == ["fault"]
+@pytest.mark.parametrize("reason", ["silent", "too_little_speech", "off_task"])
+def test_a_refusal_of_a_file_that_breaks_off_is_not_put_at_the_floor(answer, read, reason):
+    cut = make_measurement(flags=[Notice("unfinished_file", "")])
+    sitting = read(answer("q1", verdict=Notice(reason, "Record again."), measurement=cut))
+    assert (sitting["items"][0]["state"], sitting["problems"][0]["code"]) == ("fault", "cut_short")
+
+
+@pytest.mark.parametrize(("delivery", "completeness"), [(0, 0.25), (2, 0.25), (4, 0.5), (9, 1)])
+def test_a_reviewer_excuses_what_is_missing_only_by_raising_the_credit(answer, read, delivery, completeness):
+    response = answer("q1", verdict=make_scores(8.0, fluency=6.0, completeness=0.25))
+    override(response, {"delivery": delivery}, author="kim", reason="I listened.")
+    sitting = read(response)
+    assert (sitting["credit"], sitting["completeness"]) == (delivery, completeness)
+    assert sitting["scores"]["fluency"] == 6 * completeness
+
+
+def test_a_silence_that_a_reviewer_puts_at_the_floor_is_still_not_done(answer, read):
+    answer("q1", 8.0)
+    override(silent := answer("q2", verdict=SILENT), {"delivery": 0}, author="kim", reason="Silence.")
+    assert (read(silent)["credit"], read(silent)["completeness"]) == (4, 0.5)
 
 
 def test_a_retry_brings_a_failed_item_into_the_result(api, platform, sample_path, finalise, drain):

@@ -11,8 +11,8 @@ from prosody_core.analysis.answer import measure_answer
 from prosody_core.analysis.assembly import analyse_acoustics
 from prosody_core.analysis.screening.connected_speech import is_disconnected
 from prosody_core.analysis.words.following import words_of
-from prosody_core.audio.recording import Recording
-from prosody_core.errors import InputError
+from prosody_core.audio.recording import SAMPLE_RATE, Recording
+from prosody_core.errors import InputError, Notice
 from prosody_core.pipeline import measure, score
 from prosody_core.result import Measurement
 from prosody_core.task import Task
@@ -81,6 +81,26 @@ def test_words_that_the_file_lost_are_no_omissions(start, sample_sound, sample_t
     seconds(sound, start, start + 3)[:] = 0
     result = score(measure(Recording(sound, gaps=((start, start + 3),)), task=Task(passage=sample_text)))
     assert result.verdict.completeness == 1
+
+
+@pytest.mark.parametrize("lost", [(), (Notice("missing_audio", ""),)])
+@pytest.mark.parametrize("has_passage", [True, False])
+def test_a_little_that_a_file_may_have_cut_off_is_flagged(lost, has_passage, sample_sound, sample_text):
+    task = Task(passage=sample_text) if has_passage else Task(expected_seconds=len(sample_sound) / SAMPLE_RATE * 1.2)
+    result = score(measure(Recording(sample_sound[: -round(1.5 * SAMPLE_RATE)], flags=lost), task=task))
+    assert 0.8 < result.verdict.completeness < 1
+    assert ("incomplete" in flags(result)) == bool(lost)
+
+
+def test_a_misreading_far_from_a_loss_is_not_put_down_to_it(sample_sound, sample_text):
+    lossy = Recording(sample_sound, flags=(Notice("missing_audio", ""),))
+    result = score(measure(lossy, task=Task(passage=f"Purple {sample_text}")))
+    assert (result.verdict.completeness < 1, flags(result)) == (True, {"missing_audio"})
+
+
+def test_a_refusal_keeps_the_flags_of_its_file():
+    result = score(measure(Recording(quiet(3), flags=(Notice("unfinished_file", ""),))))
+    assert (result.verdict.code, flags(result)) == ("silent", {"unfinished_file"})
 
 
 def test_a_restart_is_no_miscue(sentences):

@@ -7,6 +7,7 @@ from prosody_core.analysis.screening.refusals import foreignness
 from prosody_core.analysis.screening.thresholds import THRESHOLDS
 from prosody_core.analysis.spans import total_seconds
 from prosody_core.analysis.types import Analysis, IgnoredKind
+from prosody_core.audio.recording import has_lost_sound
 from prosody_core.errors import Notice
 
 
@@ -21,6 +22,7 @@ def find_flags(analysis: Analysis, acoustics: Acoustics) -> tuple[Notice, ...]:
     recited = total_seconds(analysis.copies) > max(
         THRESHOLDS.copied_seconds, THRESHOLDS.recited_share * analysis.speech_seconds
     )
+    is_cut_short = _may_be_cut_short(analysis, acoustics)
     raised = {
         notices.CLIPPING: acoustics.clipped_share > THRESHOLDS.clipped_share,
         notices.HEAVY_NOISE: analysis.snr_db is not None and analysis.snr_db < THRESHOLDS.heavy_noise_snr_db,
@@ -29,7 +31,18 @@ def find_flags(analysis: Analysis, acoustics: Acoustics) -> tuple[Notice, ...]:
         notices.BACKGROUND_TALK: ignored("background_talk") > THRESHOLDS.background_talk_seconds,
         notices.DOUBTFUL_LANGUAGE: ignored("other_language") > 0 or foreign > THRESHOLDS.perhaps_foreign,
         notices.UNCLEAR_SPEECH: confidence.unclear_share > THRESHOLDS.unclear_share,
-        notices.INCOMPLETE: analysis.completeness < THRESHOLDS.complete_enough,
+        notices.INCOMPLETE: analysis.completeness < THRESHOLDS.complete_enough and not is_cut_short,
+        notices.CUT_SHORT: is_cut_short,
         notices.NOT_CONNECTED_SPEECH: analysis.miscues is None and is_disconnected(analysis),
     }
-    return acoustics.flags + tuple(flag for flag, is_raised in raised.items() if is_raised)
+    return tuple(flag for flag, is_raised in raised.items() if is_raised)
+
+
+def _may_be_cut_short(analysis: Analysis, acoustics: Acoustics) -> bool:
+    """Whether the answer might have been more complete, by however little, had its file lost no sound."""
+    if analysis.completeness == 1 or not has_lost_sound(acoustics.flags):
+        return False
+    near_the_end = analysis.duration - THRESHOLDS.cut_off_seconds
+    if analysis.miscues is not None:  # The words that a gap took are excused already.
+        return any(miscue.kind != "insertion" and miscue.end > near_the_end for miscue in analysis.miscues)
+    return analysis.words[-1].end > near_the_end or any(each.kind == "lost_audio" for each in analysis.ignored)

@@ -49,6 +49,8 @@ class ScreeningThresholds:
     unclear_share: float = 0.25
     background_talk_seconds: float = 1.5
     complete_enough: float = 0.8
+    cut_off_seconds: float = 3
+    """Somebody who spoke this near the end of a file that broke off may have been about to go on."""
 
 
 THRESHOLDS = ScreeningThresholds()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
 
 from prosody_core.analysis.types import Analysis
-from prosody_core.audio.recording import LOST_SOUND_FLAGS
+from prosody_core.audio.recording import has_lost_sound
 from prosody_core.features.feedback import fluency, intonation, pronunciation, rhythm
 from prosody_core.features.feedback.remarks import Feedback
 
@@ -79,7 +79,7 @@ def summarise_together(answers: Sequence[Advice], standings: Mapping[str, float]
 
 def _left_undone(analysis: Analysis) -> Iterator[str]:
     """It costs more than any fault of delivery. A file that lost sound may not be the speaker's doing."""
-    if analysis.completeness < NEARLY_COMPLETE and not any(flag.code in LOST_SOUND_FLAGS for flag in analysis.flags):
+    if analysis.completeness < NEARLY_COMPLETE and not has_lost_sound(analysis.flags):
         yield "Keep speaking for the whole time." if analysis.miscues is None else "Read every word of the passage."
 
 

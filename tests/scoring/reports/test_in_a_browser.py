@@ -100,3 +100,14 @@ def test_in_print(open_page, live_server, marked_answer):
     assert len(set(marks)) == len(marks) == page.locator(".key > :visible").count() == 5
     assert page.locator(".misread .unseen").bounding_box()["width"] > 50
     assert 1 <= page.pdf(format="A4").count(b"/Type /Page\n") <= 2
+
+
+@pytest.mark.parametrize("media", ["screen", "print"])
+def test_no_skills_name_or_score_is_split_across_lines(open_page, live_server, marked_answer, media):
+    page = open_page(live_server.url + make_link(marked_answer()).path)
+    page.emulate_media(media=media)
+    most_lines = """headings => Math.max(...headings.flatMap(each => [each.firstChild, each.lastChild.firstChild])
+        .map(text => { const range = new Range(); range.selectNode(text); return range.getClientRects().length; }))"""
+    for width in range(320, 1000, 20):
+        page.set_viewport_size({"width": width, "height": 800})
+        assert page.locator(".skills h3").evaluate_all(most_lines) == 1, width

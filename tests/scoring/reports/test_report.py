@@ -11,6 +11,7 @@ from prosody_core.audio.decode import decode
 from prosody_core.errors import Notice
 from prosody_core.features.metrics import METRICS
 from prosody_core.pipeline import score
+from prosody_core.ratings.rated import RatingScale
 from scoring.models import Sitting
 from scoring.records.history import override
 from scoring.records.sittings import finalise
@@ -96,6 +97,23 @@ def test_the_learner_is_not_blamed_for_what_the_file_lost(api, platform):
     text = text_of(api.get(routes(response)[0]))
     assert "The recording holds 50% of this task" in text
     assert not re.search("You did|Answer every task", text)
+
+
+def test_an_unfinished_answers_credit_comes_before_its_scores(api, marked_answer):
+    text = text_of(api.get(routes(marked_answer(verdict=make_scores(8.0, completeness=0.25)))[0]))
+    assert text.index("counts as 2.00") < text.index("8.00 out of 10")
+
+
+def test_a_list_of_words_is_not_praised_without_a_doubt(api, marked_answer):
+    response = marked_answer(verdict=make_scores(9.0, flags=[Notice("not_connected_speech", "")]))
+    assert all("may be too high" in text_of(api.get(route)) for route in routes(response))
+
+
+@pytest.mark.parametrize(("fluency", "words"), [(2, "broken up"), (3, "You keep going"), (4.8, "You speak smoothly")])
+def test_the_skills_are_described_as_the_cefr_levels_are(platform, marked_answer, fluency, words):
+    cefr = RatingScale.parse("cefr").to_model_scale()
+    response = marked_answer(verdict=make_scores(4.0, fluency=fluency, scale=cefr), scale=cefr)
+    assert words in report_on(platform, response).headline.skills[0].descriptor
 
 
 def test_an_answer_that_only_a_reviewer_scored_says_so(api, platform):
