@@ -46,7 +46,8 @@ columns:
 An import has at most 50,000 rows and 1,000 raters. A rater's name is matched without regard to case or spacing, and
 one that matches a login on the team is that login. A later rating takes over from an earlier one, unless only the
 earlier one was blind. Numbered columns with no rater's name cannot take over from another file's ratings.
---undo deletes an import's ratings and new raters, and restores the groups and the scale that it changed.
+--undo deletes an import's ratings and new raters, and restores the groups and the scale that it changed. If a later
+import kept its subscores or notes, undo that one first.
 """
 
 _RATED_FOLDER = f"""\

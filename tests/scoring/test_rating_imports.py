@@ -215,6 +215,23 @@ def test_undoing_leaves_what_came_later(platform, responses):
     assert platform.responses.get(pk=responses[2].pk).groups == {"l1": "de"}
 
 
+@pytest.mark.parametrize(("column", "cell"), [("fluency", "1"), ("note", "Wrong file")])
+def test_an_import_that_a_later_one_builds_on_is_undone_after_it(platform, responses, column, cell):
+    first = run_import(platform, f"test_taker,rater,rating,{column}\nBo,Kim,3,{cell}\n")
+    second = run_import(platform, "test_taker,rater,rating\nBo,Kim,8\n")
+    with pytest.raises(InputError, match=f"{second} repeats"):
+        undo_import(first)
+    assert (undo_import(second), undo_import(first), stored()) == (1, 1, set())
+
+
+def test_columns_that_were_sorted_apart_are_refused(platform, responses):
+    ana, again, bo = responses
+    rows = f"{ana.pk},Bo,Kim,3\n{bo.pk},ana@example.org,Kim,4\n{again.pk},ANA,Kim,5\n"
+    problems = preview(platform, f"id,test_taker,rater,rating\n{rows}").problems
+    assert [line for line, _ in problems] == [2, 3]
+    assert "is by 'ana@example.org', and not by 'Bo'" in problems[0][1]
+
+
 def test_a_held_file_is_imported_once_and_forgets_an_erased_response(platform, responses):
     table = f"response,rater,rating,note\n{responses[0].pk},Kim,3,\n{responses[2].pk},Kim,4,private\n"
     held = hold_import(platform, preview(platform, table).file, author="admin")

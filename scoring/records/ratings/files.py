@@ -118,8 +118,10 @@ class _Responses:
         for row in table.rows:
             with suppress(ValueError):
                 self._ids[row.line] = UUID(row.text("response"))
-        stored = platform.responses.values_list("pk", flat=True)
-        self._known = {pk for batch in in_batches(self._ids.values()) for pk in stored.filter(pk__in=batch)}
+        stored = platform.responses.values_list("pk", "test_taker__external_id")
+        found = (stored.filter(pk__in=batch) for batch in in_batches(self._ids.values()))
+        self._owners = {pk: owner for rows in found for pk, owner in rows}
+        self._every_owner = set(self._owners.values())
         self._columns = [column for column in _LOOKUPS if column in table.columns]
         self._by_name = defaultdict(list)
         names = {row.text("test_taker") for row in table.rows if not self._gives_id(row)}
@@ -135,9 +137,7 @@ class _Responses:
 
     def find(self, row: Row) -> UUID:
         if self._gives_id(row):
-            if self._ids.get(row.line) not in self._known:
-                raise InputError(f"{self.platform} has no response with the id {row.required('response')[:40]!r}")
-            return self._ids[row.line]
+            return self._find_by_id(row)
         written = [row.text(column) for column in self._columns]
         alike = self._by_name[tuple(map(_as_shown, written))]
         matches = [pk for pk, key in alike if key == written] or [pk for pk, _ in alike]
@@ -146,6 +146,14 @@ class _Responses:
             advice = "; add a column called response, item or sitting" if matches else ""
             raise InputError(f"{len(matches) or 'no'} responses have {given}{advice}")
         return matches[0]
+
+    def _find_by_id(self, row: Row) -> UUID:
+        if (pk := self._ids.get(row.line)) is None or pk not in self._owners:
+            raise InputError(f"{self.platform} has no response with the id {row.required('response')[:40]!r}")
+        # Spreadsheets rewrite ids such as 007, so only another row's test-taker shows that the columns are out of step.
+        if (named := row.text("test_taker")) != self._owners[pk] and named in self._every_owner:
+            raise InputError(f"the response with this id is by {self._owners[pk][:40]!r}, and not by {named[:40]!r}")
+        return pk
 
 
 def _as_shown(text: str) -> str:

@@ -9,9 +9,11 @@ from uuid import UUID
 
 import msgspec
 from django.db import transaction
+from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
 from prosody_core.errors import InputError
+from prosody_core.model.scores import SUBSCORES
 from prosody_core.ratings.rated import RatingScale
 from scoring.models import ImportedResponse, Platform, Rating, RatingImport, Response
 from scoring.records.batching import BATCH, in_batches
@@ -91,6 +93,7 @@ def undo_import(record: RatingImport) -> int:
     standing = RatingImport.objects.filter(pk=record.pk, imported_at__isnull=False, undone_at=None)
     if not standing.update(undone_at=timezone.now()):
         raise InputError(f"{record} has not been carried out, or has already been undone.")
+    _check_nothing_builds_on(record)
     raters = list(record.ratings.values_list("rater", flat=True).distinct())
     removed, _ = record.ratings.all().delete()
     platform.raters.filter(pk__in=raters, ratings=None).delete()
@@ -106,6 +109,17 @@ def undo_import(record: RatingImport) -> int:
         if not since.exists():
             platform.set_rating_scale(RatingScale(**record.previous_scale))
     return removed
+
+
+def _check_nothing_builds_on(record: RatingImport) -> None:
+    """A later file's rating takes over the subscores and the note that it leaves out, so those would stay behind."""
+    repeated = Q(note=OuterRef("note"), note__gt="")
+    for name in SUBSCORES:
+        repeated |= Q(**{name: OuterRef(name)})
+    ours = record.ratings.filter(repeated, response=OuterRef("response"), rater=OuterRef("rater"))
+    later = Rating.objects.filter(rating_import__platform=record.platform_id).exclude(rating_import=record)
+    if newest := later.filter(Exists(ours.filter(pk__lt=OuterRef("pk")))).order_by("pk").last():
+        raise InputError(f"{newest.rating_import} repeats subscores or notes from this import. Undo that one first.")
 
 
 def _lock(file: RatingsFile) -> None:

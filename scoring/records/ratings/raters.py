@@ -1,6 +1,7 @@
 """Which rater a login or a name stands for.
 
-A name keeps meaning the rater that it first meant. A login never takes over an existing rater, whatever it is called.
+A name keeps meaning the rater that it first meant, until a renamed login's old name is given to another login. A login
+never takes over an existing rater, whatever it is called.
 """
 
 from collections import Counter
@@ -26,10 +27,11 @@ def rater_of_login(platform: Platform, user: User) -> Rater:
 
 def find_rater(platform: Platform, name: str) -> Rater | None:
     """The rater whom the API or a file means by this name, if they have rated before."""
-    if rater := platform.raters.filter(key=name_key(name)).first():
+    rater = platform.raters.filter(key=name_key(name)).select_related("user").first()
+    if rater and name_key(str(rater)) == rater.key:
         return rater
     login = _login_called(platform, name)
-    return platform.raters.filter(user=login).first() if login else None
+    return platform.raters.filter(user=login).first() if login else rater
 
 
 def find_or_add_rater(platform: Platform, name: str) -> Rater:

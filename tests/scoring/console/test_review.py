@@ -154,6 +154,15 @@ def test_a_renamed_login_is_one_rater_and_its_old_name_gives_a_newcomer_nothing(
     assert evidence(platform) == [{"kim": 6, "kim (2)": 8}]
 
 
+def test_a_name_means_the_login_that_has_it_now(platform, visitor):
+    first = visitor("kim", "rater")
+    first.rate(make_response(platform), 5)
+    User.objects.filter(pk=first.user.pk).update(username="kim-lee")
+    assert make_rating(make_response(platform), rater="Kim").rater.user == first.user
+    second = visitor("kim", "rater")
+    assert make_rating(make_response(platform), rater="Kim").rater.user == second.user
+
+
 def test_a_new_login_does_not_take_over_imported_ratings_under_its_name(platform, visitor):
     response = make_response(platform)
     make_rating(response, rater="kim", note="private")
