@@ -11,7 +11,7 @@ from functools import partial
 from prosody_core.audio.formats import identify, joined_at, next_recording
 from prosody_core.audio.frames import aac_frame_size, mp3_frame_size
 from prosody_core.audio.parts import Part, Steps, big_endian, bounded_steps, damaged, little_endian
-from prosody_core.audio.streams import TRAILER, walk_frames, walk_ogg
+from prosody_core.audio.streams import MOST_STRAY_BYTES, TRAILER, walk_frames, walk_ogg
 
 _MOST_PARTS = 4000  # Some recorders give each quarter of a second a header of its own.
 _PLACEHOLDER_SIZE = 10**9  # Programs that stream a file write 0, or a size of some gigabytes.
@@ -134,7 +134,7 @@ def _matroska(data: bytes, start: int, steps: Steps) -> tuple[Part, int]:
                 is_laced = data[body + 3] & 6
                 packets += 1 + (data[body + 4] if is_laced else 0)
             at = body + size
-        elif at == segment_end or joined_at(data, at):
+        elif at == segment_end or joined_at(data, at) or (at >= cluster_end and _is_stray(data, at)):
             break
         else:
             resumed = found.start() if (found := _CLUSTER_OR_HEADER.search(data, at + 1)) else len(data)
@@ -142,6 +142,11 @@ def _matroska(data: bytes, start: int, steps: Steps) -> tuple[Part, int]:
     kept_share = (at - start - skipped) / (max(at, segment_end, cluster_end) - start)
     unfinished = not segment_end and (at < cluster_end or at == resumed or at > len(data))
     return Part("matroska", data[start:at], kept_share, packets=packets, unfinished=unfinished), at
+
+
+def _is_stray(data: bytes, at: int) -> bool:
+    """Whether a few bytes at the end of a Matroska file begin no element, as when an upload adds a line break."""
+    return len(data) - at <= MOST_STRAY_BYTES and data[at] not in (*_CLUSTER_ELEMENTS, _CLUSTER >> 24)
 
 
 def _ebml_element(data: bytes, at: int) -> tuple[int, int, int]:

@@ -10,10 +10,10 @@ from prosody_core.audio.frames import FrameSize, starts_run, tag_size
 from prosody_core.audio.parts import Part, Steps, big_endian, damaged, little_endian
 
 TRAILER = re.compile(rb"TAG|APETAGEX|LYRICSBEGIN|ID3")
+# Anything longer after the last frame is what an interrupted download leaves in place of the sound.
+MOST_STRAY_BYTES = 512
 
 _FRAME_SYNC = re.compile(rb"\xff[\xe2-\xfd]")
-# Anything longer after the last frame is what an interrupted download leaves in place of the sound.
-_MOST_STRAY_BYTES = 512
 _MOST_PADDING_BYTES = 4096
 _REVERSED_BITS = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 _OGG_SOUND = re.compile(rb"OpusHead|\x01vorbis|Speex|\x7fFLAC")
@@ -64,7 +64,7 @@ def _next_run(data: bytes, at: int, frame_size: FrameSize, steps: Steps) -> int:
 def _is_lost_sound(tail: bytes, frame_size: FrameSize) -> bool:
     if TRAILER.match(tail):
         return False
-    harmless_bytes = _MOST_STRAY_BYTES if tail.strip(b"\0") else _MOST_PADDING_BYTES
+    harmless_bytes = MOST_STRAY_BYTES if tail.strip(b"\0") else _MOST_PADDING_BYTES
     return len(tail) > harmless_bytes or frame_size(tail.ljust(8, b"\xff"), 0) > 0
 
 

@@ -29,6 +29,7 @@ WAIT_SECONDS, POLL_SECONDS = 30, 0.1
 # Anyone can have a form kept, so it is kept small and not for long.
 MOST_KEPT_CHARACTERS = 65_536
 KEPT_SECONDS = 3600
+_UNSENT = "unsent-"
 
 
 class OnceOnly(MiddlewareMixin):
@@ -37,6 +38,7 @@ class OnceOnly(MiddlewareMixin):
             return None
         if not request.user.is_staff:
             return _keep_for_later(request)
+        _forget_unsent(request)
         key = _key(request)
         if key is None:
             return None
@@ -108,15 +110,22 @@ def _keep_for_later(request: HttpRequest) -> HttpResponse:
     onward = page_above(request.path)
     if len(json.dumps(fields, ensure_ascii=False)) <= MOST_KEPT_CHARACTERS:
         name, is_whole = token_hex(8), fields == typed and not request.FILES
-        request.session[f"unsent-{name}"] = {"action": request.get_full_path(), "fields": fields, "is_whole": is_whole}
+        request.session[_UNSENT + name] = {"action": request.get_full_path(), "fields": fields, "is_whole": is_whole}
         request.session.set_expiry(KEPT_SECONDS)
         onward = reverse("unsent", args=[name])
     return redirect(onward) if request.user.is_staff else redirect_to_login(onward)
 
 
-def take_unsent(request: HttpRequest, name: str) -> dict[str, Any] | None:
+def find_unsent(request: HttpRequest, name: str) -> dict[str, Any] | None:
     request.session.set_expiry(None)
-    return request.session.pop(f"unsent-{name}", None)
+    return request.session.get(_UNSENT + name)
+
+
+def _forget_unsent(request: HttpRequest) -> None:
+    """Once a kept form has been sent, it must not be offered again."""
+    for name, form in list(request.session.items()):
+        if name.startswith(_UNSENT) and form["action"] == request.get_full_path():
+            del request.session[name]
 
 
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:

@@ -47,7 +47,7 @@ def accept(
         _record(response, test_taker, sitting)
     except (OSError, DatabaseError, ConflictError) as error:
         if _may_have_committed(error):
-            raise  # the note alone decides
+            raise  # The sweep deletes the audio if no response was stored.
         with suppress(DatabaseError):
             delete_audio([response.audio_name])
         if idempotency_key and (first := _first_upload(response)):

@@ -4,12 +4,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from scoring.console.pages import show_plain
-from scoring.console.submissions import page_above, take_unsent
+from scoring.console.submissions import find_unsent, page_above
 
 
 def unsent(request: HttpRequest, name: str) -> HttpResponse:
     """Nothing is sent unasked, because whoever has logged in may not be the person who filled in the form."""
-    form = take_unsent(request, name)
+    form = find_unsent(request, name)
     if form is None:
         return redirect("admin:index")
     shown = [(name, value) for name, value in form["fields"] if value and "-" not in name]  # Those with one are hidden.

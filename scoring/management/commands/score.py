@@ -88,6 +88,8 @@ def _plan(options: dict[str, Any]) -> list[FileJob]:
         raise InputError(f"There are no audio or video files in {', '.join(map(str, options['paths']))}.")
     transcripts = transcripts_for(paths, options)
     prompt, passage = (given_text(options[name]) if options[name] else None for name in ("prompt", "passage"))
+    if passage is not None and not passage.strip():
+        raise InputError("The passage holds no text.")
     task = Task(prompt, passage, options["expected_seconds"], options["answer_starts_at"])
     grids: Sequence[Path | None] = [None] * len(paths)
     if options["textgrid"]:

@@ -172,6 +172,8 @@ def test_the_task_is_read_from_options_or_files_and_checked_first(run, tmp_path,
     assert [job.task for job in _plan(vars(options))] == [Task("Why?", "Caf\u00e9 au lait.", 45, 2.5)]
     refused = run("score", "--expected-seconds=45000", sample_path)
     assert (refused.returncode, refused.stdout, "at most 900" in refused.stderr) == (1, "", True)
+    (tmp_path / "passage.txt").write_text("\n")
+    assert "The passage holds no text" in run("score", *task, sample_path).stderr
 
 
 def test_the_table_lists_miscues_and_what_was_ignored():

@@ -77,8 +77,9 @@ def test_what_was_typed_survives_logging_in_again(admin, actions, inputs):
     login = admin.post(url, fields(), follow=True)
     offer = admin.post("/admin/login/", inputs(login) | {"username": "admin-a", "password": PASSWORD}, follow=True)
     assert (offer.status_code, offer.context["action"], rows.count()) == (200, url, 0)
-    admin.post(url, inputs(offer))
-    assert rows.get().reason == "Why"
+    reloaded = admin.get(offer.wsgi_request.path)
+    admin.post(url, inputs(reloaded))
+    assert (rows.get().reason, admin.get(offer.wsgi_request.path).status_code) == ("Why", 302)
     assert admin.session.get_expiry_age() > 24 * 3600
 
 
