@@ -40,7 +40,7 @@ class Metric:
     compute: Callable[[Observations], float | None]
     paper_name: str | None = None
     mixed: bool = False
-    """By its definition it also moves with another family's evidence, so it cannot set one subscore apart."""
+    """By its definition it also moves with what another family measures, so it cannot set one subscore apart."""
 
     def as_reason(self, points: float) -> str:
         """Why it added these points. The bare label would read as if fillers had raised a score."""

@@ -60,8 +60,8 @@ class Tune:
         )
 
 
-def _steadied(figure: float | None, evidence: np.ndarray, name: str) -> float | None:
-    return steadied(figure, np.isfinite(evidence).sum(), *_PRIORS[name])
+def _steadied(figure: float | None, by_syllable: np.ndarray, name: str) -> float | None:
+    return steadied(figure, np.isfinite(by_syllable).sum(), *_PRIORS[name])
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ class Features:
     metrics: dict[str, float | None]
     """The named metrics; None where one is undefined."""
     vector: np.ndarray
-    """Pooled encoder vectors and recogniser evidence, float16."""
+    """Pooled encoder vectors and the recogniser's confidence, float16."""
     speech_seconds: float
     """Time spent speaking, without pauses."""
     snr_db: float | None = None

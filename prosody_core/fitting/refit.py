@@ -93,7 +93,7 @@ def refit(base: Model, sample: Sample, scale: Scale, *, learn: bool) -> Model:
 
     subscores, slopes = {}, {}
     for name, subscore in base.subscores.items():
-        # A subscore that nobody rated follows the delivery rating, from its own evidence alone.
+        # A subscore that nobody rated follows the delivery rating, from its own terms alone.
         target, slopes[name] = delivery, delivery_slope
         rated = ~np.isnan(sample.ratings[name])
         if rated.sum() >= FEWEST_SUBSCORE_RATINGS:

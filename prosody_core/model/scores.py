@@ -50,7 +50,7 @@ class Contribution:
 class Scores:
     model: str
     values: dict[str, float | None]
-    """`delivery` and each of `SUBSCORES`. A subscore with no evidence is None."""
+    """`delivery` and each of `SUBSCORES`. A subscore that could not be measured is None."""
     level: float
     interval: tuple[float, float]
     explanations: dict[str, tuple[Contribution, ...]]

@@ -1,6 +1,7 @@
 """Cursor paging, for the API and the console.
 
-A cursor is the last row's place in the order, so a page costs the same at any depth, and nothing is counted.
+A cursor is the last row's place in the order, so a page costs the same at any depth, and nothing is counted. DRF's
+cursor holds only the first column and an offset of up to 1,000, which fails where more rows than that share one time.
 """
 
 from collections.abc import Callable, Iterator, Sequence
