@@ -65,6 +65,13 @@ def require_program(*names):
     (pytest.fail if os.environ.get("PROSODIST_TEST_NO_SKIPS") else pytest.skip)(f"{names[0]} is not installed")
 
 
+def pytest_collection_modifyitems(items):
+    if not os.environ.get("PROSODIST_TEST_SLOW"):
+        for item in items:
+            if item.get_closest_marker("slow"):
+                item.add_marker(pytest.mark.skip("takes minutes; set PROSODIST_TEST_SLOW=1"))
+
+
 @pytest.fixture(scope="session")
 def program():
     return require_program

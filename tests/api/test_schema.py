@@ -94,6 +94,7 @@ def test_real_answers_match_the_schema_field_for_field(schema, records, api_key)
             schema[path]["GET"].validate_response(answer)
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_nothing(live_server, records, api_key, tmp_path):
     (tmp_path / "schemathesis.toml").write_text(
         CONFIG.format(response=records["responses"][0], sitting=records["sittings"][1], webhook=records["webhooks"][0])

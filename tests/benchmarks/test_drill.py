@@ -37,6 +37,7 @@ def embedded():
         yield site
 
 
+@pytest.mark.slow
 class TestOnPostgresAndRedis:
     @each_fault_of(Cluster)
     def test_nothing_accepted_is_lost(self, cluster, fault):
