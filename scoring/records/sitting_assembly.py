@@ -207,19 +207,19 @@ def _mark(score: Score, machine_delivery: float | None) -> Mark:
     is_override = score.kind == Score.Kind.OVERRIDE
     low, high = score.interval_low, score.interval_high
     interval = None if low is None or high is None else (low, high)
-    completeness = 1.0 if score.completeness is None else score.completeness
-    if is_override and score.credit == score.delivery:
-        completeness = _completeness_after_review(score, machine_delivery)
-    return Mark(score.values, score.credit, completeness, interval, score.scale, is_override)
+    return Mark(score.values, score.credit, _completeness(score, machine_delivery), interval, score.scale, is_override)
 
 
-def _completeness_after_review(override: Score, machine_delivery: float | None) -> float:
+def _completeness(score: Score, machine_delivery: float | None) -> float:
     """A reviewer who raises the credit excuses that much of what is missing. One who lowers it excuses nothing."""
-    granted = override.credit - override.scale_low
-    if override.completeness is None or machine_delivery is None:
-        return float(granted > 0 or machine_delivery is not None)
-    worth = machine_delivery - override.scale_low
-    return max(override.completeness, granted / worth) if granted < worth else 1.0
+    measured = 1.0 if score.completeness is None else score.completeness
+    if score.kind != Score.Kind.OVERRIDE or score.credit != score.delivery:
+        return measured
+    granted = score.credit - score.scale_low
+    if machine_delivery is None:  # The machine gave no score, so only the reviewer says whether there was an answer.
+        return float(granted > 0)
+    worth = machine_delivery - score.scale_low
+    return max(measured, granted / worth) if granted < worth else 1.0
 
 
 def _is_running(sitting: Sitting) -> bool:

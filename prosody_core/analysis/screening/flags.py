@@ -32,7 +32,7 @@ def find_flags(analysis: Analysis, acoustics: Acoustics) -> tuple[Notice, ...]:
         notices.DOUBTFUL_LANGUAGE: ignored("other_language") > 0 or foreign > THRESHOLDS.perhaps_foreign,
         notices.UNCLEAR_SPEECH: confidence.unclear_share > THRESHOLDS.unclear_share,
         notices.INCOMPLETE: analysis.completeness < THRESHOLDS.complete_enough and not is_cut_short,
-        notices.CUT_SHORT: is_cut_short,
+        notices.INCOMPLETE_BY_LOSS: is_cut_short,
         notices.NOT_CONNECTED_SPEECH: analysis.miscues is None and is_disconnected(analysis),
     }
     return tuple(flag for flag, is_raised in raised.items() if is_raised)

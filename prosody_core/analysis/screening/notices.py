@@ -36,7 +36,9 @@ PARTIAL_TRANSCRIPT = Notice(
 DOUBTFUL_LANGUAGE = Notice("doubtful_language", "Some or all of the speech may not be English.")
 UNCLEAR_SPEECH = Notice("unclear_speech", "Much of the speech could not be recognised as English words.")
 INCOMPLETE = Notice("incomplete", "Much of the task was not done, so the answer earns less credit than its delivery.")
-CUT_SHORT = Notice("incomplete", "The file lost sound where the answer may have gone on, so its credit may be too low.")
+INCOMPLETE_BY_LOSS = Notice(
+    "incomplete", "The file lost sound where the answer may have gone on, so its credit may be too low."
+)
 NOT_CONNECTED_SPEECH = Notice(
     "not_connected_speech", "The words seem to be a list, in no grammatical order, or invented, and not sentences."
 )
