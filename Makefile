@@ -1,4 +1,5 @@
-PYTHON ?= python3
+PYTHON_VERSION := $(shell cat .python-version)
+PYTHON ?= $(shell command -v python$(PYTHON_VERSION) || echo python3)
 VENV ?= .venv
 BIN := $(VENV)/bin
 # Many tests spend their time waiting for servers, so three at once suit even two cores. JOBS=0 runs them in one process.
@@ -27,7 +28,7 @@ format: $(VENV)/dev
 install: $(VENV)/installed
 
 $(VENV)/installed: requirements.txt pyproject.toml
-	@$(PYTHON) -I scoring/runtime/system.py
+	@$(or $(wildcard $(BIN)/python),$(PYTHON)) -I scoring/runtime/system.py
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install -r requirements.txt -e .
 	@touch $@
@@ -36,7 +37,7 @@ $(VENV)/dev: $(VENV)/installed requirements-dev.txt
 	$(BIN)/pip install -r requirements-dev.txt
 	@touch $@
 
-COMPILE := uv pip compile pyproject.toml --universal --python-version 3.11 --no-annotate --quiet --custom-compile-command "make requirements"
+COMPILE := uv pip compile pyproject.toml --universal --python-version $(PYTHON_VERSION) --no-annotate --quiet --custom-compile-command "make requirements"
 
 requirements: ## Pin the dependencies that pyproject.toml declares (needs uv); ARGS=--upgrade moves them on
 	$(COMPILE) -o requirements.txt $(ARGS)

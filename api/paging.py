@@ -3,16 +3,16 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
 from scoring.records import paging
-from scoring.records.paging import NEWEST_FIRST, M
+from scoring.records.paging import NEWEST_FIRST
 
 
-def page(
+def page[M: Model](
     request: Request, query: dict, rows: QuerySet[M], describe: Callable[[M], Any], order: Sequence[str] = NEWEST_FIRST
 ) -> Response:
     """`query` is the validated `PageQuery`, and `describe` is a serializer's `of`."""

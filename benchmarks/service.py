@@ -70,7 +70,7 @@ class Service(Stack):
             raise RuntimeError(finished.stderr)
         return finished.stdout
 
-    def new_platform(self, name: str = "Benchmark") -> "Client":
+    def new_platform(self, name: str = "Benchmark") -> Client:
         return Client(self.url, self.client(name).key)
 
 

@@ -1,5 +1,5 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t prosodist .
-FROM python:3.11-slim-trixie AS build
+FROM python:3.14-slim-trixie AS build
 ENV PIP_NO_CACHE_DIR=1
 # Parselmouth has no wheel for ARM, so pip compiles it there. It fetches CMake itself, and Ninja uses every core.
 RUN [ "$(uname -m)" = x86_64 ] \
@@ -18,7 +18,7 @@ RUN XDG_CACHE_HOME=/opt/prosodist/cache HF_HOME=/tmp/hub \
     /opt/prosodist/bin/python -P -c "from scoring.jobs.child import prepare; prepare('')" \
     && chmod -R a+rX /opt/prosodist/cache
 
-FROM python:3.11-slim-trixie
+FROM python:3.14-slim-trixie
 # The client is for `backup` and `restore`.
 RUN apt-get update && apt-get install -y --no-install-recommends postgresql-client && rm -rf /var/lib/apt/lists/*
 RUN useradd --system --uid 10001 --user-group --home-dir /var/lib/prosodist prosodist \

@@ -7,16 +7,12 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from prosody_core.detectors.classifiers import Detectors
 from prosody_core.errors import Notice
 from prosody_core.pipeline import measure, warm_up
 from prosody_core.result import Measurement
 from prosody_core.worker import WorkerError, WorkerPool, usable_cores
-
-Item = TypeVar("Item")
-T = TypeVar("T")
 
 TIME_LIMIT_SECONDS = 600.0
 MEDIA_SUFFIXES = frozenset(
@@ -49,14 +45,14 @@ def _is_recording(file: Path, folder: Path) -> bool:
     return file.suffix.lower() in MEDIA_SUFFIXES and not hidden and file.is_file()
 
 
-def map_in_workers(
+def map_in_workers[Item, T](
     function: Callable[[Item], T],
     items: Iterable[Item],
     *,
     jobs: int | None = None,
     seconds: float = TIME_LIMIT_SECONDS,
     prepare: Callable[[], object] | None = warm_up,
-) -> Generator[T | Failure, None, None]:
+) -> Generator[T | Failure]:
     """`function(item)` for each item, in order, as the results come. An error in `prepare` ends the whole batch.
 
     `function` must be importable, or a `partial` of one that is. Closing the iterator kills the workers.
@@ -84,7 +80,7 @@ def map_in_workers(
             yield _result(pending.popleft())
 
 
-def _result(future: Future[T]) -> T:
+def _result[T](future: Future[T]) -> T:
     """Waits in short turns. Ctrl-C may be delivered to another thread, and an untimed wait would then never see it."""
     while not wait([future], _INTERRUPT_CHECK_SECONDS).done:
         pass

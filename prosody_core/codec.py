@@ -2,12 +2,10 @@
 
 import zlib
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import numpy as np
-
-T = TypeVar("T")
 
 
 class _Array(msgspec.Struct, array_like=True):
@@ -34,7 +32,7 @@ def to_bytes(value: object, *, compression: int = 6) -> bytes:
     return zlib.compress(msgspec.msgpack.encode(value, enc_hook=_encode_numpy), compression)
 
 
-def from_bytes(data: bytes, kind: type[T], *, upgrade: Callable[[Any], None] | None = None) -> T:
+def from_bytes[T](data: bytes, kind: type[T], *, upgrade: Callable[[Any], None] | None = None) -> T:
     """`upgrade` changes the plain data of an earlier format, in place, into the present one."""
     if upgrade is None:
         return msgspec.msgpack.decode(zlib.decompress(data), type=kind, dec_hook=_decode_numpy)
@@ -47,5 +45,5 @@ def to_json(value: object) -> bytes:
     return msgspec.json.encode(value, enc_hook=_encode_numpy)
 
 
-def from_json(data: bytes | str, kind: type[T]) -> T:
+def from_json[T](data: bytes | str, kind: type[T]) -> T:
     return msgspec.json.decode(data, type=kind, dec_hook=_decode_numpy)

@@ -33,7 +33,7 @@ def score_files(
     detectors: Path | None = None,
     jobs: int | None = None,
     seconds: float = TIME_LIMIT_SECONDS,
-) -> Generator[dict[str, Any], None, None]:
+) -> Generator[dict[str, Any]]:
     """Each file's `Result.to_dict()` with its `file`, in order. A fault of ours gives the status `failed`."""
     results = map_in_workers(
         partial(_score, model, detectors),

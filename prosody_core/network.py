@@ -31,7 +31,7 @@ class Weights(dict[str, np.ndarray]):
     """The weights of a network of any shape, named as PyTorch names them."""
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Weights":
+    def from_bytes(cls, data: bytes) -> Weights:
         return cls({name: value.astype(np.float32) for name, value in load(data).items()})
 
     def linear(self, inputs: np.ndarray, name: str) -> np.ndarray:

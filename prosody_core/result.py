@@ -27,7 +27,7 @@ class Measurement:
     """The results of the optional speaker-state analyses."""
 
     @classmethod
-    def of(cls, analysis: Analysis) -> "Measurement":
+    def of(cls, analysis: Analysis) -> Measurement:
         """From a fresh or a stored analysis: the features need no audio."""
         features = None if analysis.mean_frame is None else extract_features(analysis)
         return cls(analysis, features, analysis.refusal)

@@ -33,7 +33,7 @@ class Forest:
             raise ValueError("the trees are inconsistent")
 
     @classmethod
-    def from_sklearn(cls, classifier: Any) -> "Forest":
+    def from_sklearn(cls, classifier: Any) -> Forest:
         """From a decision tree, random forest or extra-trees classifier that was fitted without missing values."""
         trees = [estimator.tree_ for estimator in getattr(classifier, "estimators_", [classifier])]
         roots = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])

@@ -15,11 +15,9 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 from queue import LifoQueue
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from prosody_core.errors import ProsodyError
-
-T = TypeVar("T")
 
 # Not `multiprocessing.Process`: it cannot start inside a Celery child, and it imports the caller's main script again.
 # Ctrl-C reaches the whole process group, and is the parent's to handle.
@@ -54,7 +52,7 @@ def usable_cores() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     try:
         quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return cores
     return min(cores, -(-quota // period))
 
@@ -91,7 +89,7 @@ class Worker:
                     self._kill()
                     raise
 
-    def run(
+    def run[T](
         self,
         function: Callable[..., T],
         *arguments: Any,
@@ -129,7 +127,7 @@ class Worker:
                 )
             return True
 
-    def _call(
+    def _call[T](
         self,
         function: Callable[..., T],
         arguments: tuple[Any, ...],
@@ -164,7 +162,7 @@ class Worker:
         try:
             self._connection.send_bytes(request)
             return self._connection.recv()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             status = self._kill()
         if status == -signal.SIGALRM:
             raise WorkerError("timed_out", "A step of the analysis overran its time limit.")

@@ -65,6 +65,9 @@ def run_with_django() -> None:
     from django.conf import settings
     from django.core.exceptions import ImproperlyConfigured
     from django.core.management import execute_from_command_line
+    from django.db import OperationalError
+
+    from scoring.runtime.database import explain_unusable
 
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the service's own arithmetic is small, and its cores are busy
     os.environ["DJANGO_SETTINGS_MODULE"] = "scoring.settings"
@@ -72,4 +75,7 @@ def run_with_django() -> None:
         settings.INSTALLED_APPS  # noqa: B018 - Django would hide a bad setting behind "Unknown command"
     except ImproperlyConfigured as error:
         sys.exit(str(error))
-    execute_from_command_line()
+    try:
+        execute_from_command_line()
+    except OperationalError as error:  # Django's own checks open the database before any command does.
+        sys.exit(explain_unusable(error))

@@ -52,7 +52,7 @@ class JsonObject(serializers.Field):
         try:
             value = json.loads(data or "{}")
             _check_storable(value, MAX_JSON_DEPTH)
-        except (TypeError, ValueError, RecursionError):
+        except TypeError, ValueError, RecursionError:
             value = None
         if not isinstance(value, dict):
             raise serializers.ValidationError(

@@ -102,5 +102,5 @@ def open_link(request: HttpRequest, token: str) -> HttpResponse:
     try:
         record = follow_link(token)
         return report_page(record.test_taker.platform, record)
-    except (DeadLinkError, ObjectDoesNotExist):
+    except DeadLinkError, ObjectDoesNotExist:
         return dead_link_page()

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
@@ -18,8 +17,6 @@ from prosody_core.training.acoustics_cache import AcousticsCache
 from prosody_core.training.corpus import RatedClip, read_split
 from prosody_core.training.parallel import map_all
 
-Item = TypeVar("Item")
-T = TypeVar("T")
 Table = Iterator[tuple[str, ...]]
 """The header, then the rows."""
 
@@ -37,7 +34,7 @@ class Bench:
         rows = read_table(self.corpora / corpus / "labels.csv", required=["file", "speaker"]).rows
         return [(self.corpora / corpus / row.text("file"), row) for row in rows]
 
-    def map(self, function: Callable[[AcousticsCache, Item], T], items: Sequence[Item]) -> list[T]:
+    def map[Item, T](self, function: Callable[[AcousticsCache, Item], T], items: Sequence[Item]) -> list[T]:
         return map_all(partial(function, self.cache), items, jobs=self.jobs)
 
     def score_files(self, paths: Sequence[Path]) -> list[Result]:

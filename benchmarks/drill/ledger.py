@@ -59,7 +59,7 @@ class Ledger:
         """The id, if it was accepted. The only other answers allowed are none at all, and a clean 503."""
         try:
             answer = self.client.upload(self.audio(upload), {"Idempotency-Key": upload.key}, test_taker=upload.key[:2])
-        except (requests.ConnectionError, requests.exceptions.ChunkedEncodingError):
+        except requests.ConnectionError, requests.exceptions.ChunkedEncodingError:
             self.refusals.append("no_answer")
             return None
         if answer.status_code == 202:

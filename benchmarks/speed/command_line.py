@@ -13,9 +13,12 @@ from statistics import median
 from benchmarks.clips import joined_wav
 from benchmarks.service import clean_environment
 from benchmarks.speed.bench import Bench, require_scored
+from benchmarks.speed.machine import PEER_ENVIRONMENT
+from prosody_core.speech.conversion import REPOSITORY, REVISION
 from tests.stack import MANAGE
 
-PEER = [sys.executable, "-m", "benchmarks.speed.peer"]
+PEER_MODEL = PEER_ENVIRONMENT / "whisper-base-int8"
+PEER = [PEER_ENVIRONMENT / "bin/python", "-P", Path(__file__).with_name("peer.py"), PEER_MODEL]
 SCORE = [*MANAGE, "score", "--json", "--jobs=1"]
 PEER_FILES = 12
 PEER_RATIO = 3
@@ -34,13 +37,20 @@ def _run(*command: object, one_core: bool = False) -> tuple[float, list[str]]:
     return seconds, finished.stdout.decode().splitlines()
 
 
+def _install_peer() -> None:
+    _run(sys.executable, "-m", "venv", PEER_ENVIRONMENT)
+    _run(PEER_ENVIRONMENT / "bin/pip", "install", "--group", f"{Path(__file__).parents[2]}/pyproject.toml:peer")
+    _run(*PEER, "convert", REPOSITORY, REVISION)
+
+
 def against_peer(bench: Bench) -> None:
-    files = bench.spread(PEER_FILES)
-    _run(*PEER)
+    if not PEER_MODEL.exists():
+        _install_peer()
+    files, peer = bench.spread(PEER_FILES), [*PEER, "transcribe"]
     (warming := bench.folder / "warming.wav").write_bytes(joined_wav(files, SHORT_SECONDS))
-    for command in (PEER, SCORE):  # so that neither reads its model from the disk while it is timed
+    for command in (peer, SCORE):  # so that neither reads its model from the disk while it is timed
         _run(*command, warming)
-    peer_seconds, peer_lines = _run(*PEER, *files, one_core=True)
+    peer_seconds, peer_lines = _run(*peer, *files, one_core=True)
     our_seconds, our_lines = _run(*SCORE, *files, one_core=True)
     results = [require_scored(json.loads(line)) for line in our_lines]
     audio_seconds, ratio = sum(result["duration"] for result in results), peer_seconds / our_seconds

@@ -5,15 +5,18 @@ import re
 import sqlite3
 import subprocess
 from contextlib import suppress
-from importlib.metadata import PackageNotFoundError, version
+from importlib.metadata import distributions, version
 from pathlib import Path
 
 import psutil
+from platformdirs import user_cache_path
 
 from benchmarks.servers import find_initdb
 from prosody_core.batch import usable_cores
 
-PACKAGES = ("onnxruntime", "praat-parselmouth", "Django", "celery", "gunicorn", "faster-whisper", "ctranslate2")
+PACKAGES = ("onnxruntime", "praat-parselmouth", "Django", "celery", "gunicorn")
+PEER_PACKAGES = ("faster-whisper", "ctranslate2")
+PEER_ENVIRONMENT = user_cache_path("prosodist") / "benchmark-peer"
 
 
 def describe_machine() -> str:
@@ -22,9 +25,9 @@ def describe_machine() -> str:
     for name, program in (("PostgreSQL", find_initdb()), ("Redis", "redis-server")):
         with suppress(FileNotFoundError):
             versions[name] = re.search(r"\d+(\.\d+)+", subprocess.check_output([program, "--version"], text=True))[0]
-    for name in PACKAGES:
-        with suppress(PackageNotFoundError):
-            versions[name] = version(name)
+    versions |= {name: version(name) for name in PACKAGES}
+    peers = distributions(path=list(map(str, PEER_ENVIRONMENT.glob("lib/*/site-packages"))))
+    versions |= {each.name: each.version for each in peers if each.name in PEER_PACKAGES}
     return (
         f"{usable_cores()} cores of {named[1] if named else platform.machine()}, "
         f"{psutil.virtual_memory().total / 2**30:.0f} GB, {platform.freedesktop_os_release()['PRETTY_NAME']}. "

@@ -1,6 +1,7 @@
 """The pipeline that a user would assemble: faster-whisper's words and times, and Praat's pitch and intensity.
 
-usage: python -m benchmarks.speed.peer [FILE...]. The first run converts the model.
+usage: python peer.py MODEL convert REPOSITORY REVISION, and then python peer.py MODEL transcribe FILE...
+It runs in an environment of its own, and imports nothing of Prosodist's.
 """
 
 import json
@@ -8,31 +9,23 @@ import sys
 import tempfile
 from pathlib import Path
 
-from platformdirs import user_cache_path
 
-CONVERTED = user_cache_path("prosodist") / "benchmark-peer-whisper-base-int8"
+def convert(converted: Path, repository: str, revision: str) -> None:
+    from ctranslate2.converters import TransformersConverter  # Here, so that the timed process does not pay for it.
 
-
-def convert() -> None:
-    # Imported here so that the timed process does not pay for them.
-    from ctranslate2.converters import TransformersConverter
-
-    from prosody_core.speech.conversion import REPOSITORY, REVISION
-
-    CONVERTED.parent.mkdir(parents=True, exist_ok=True)
-    converter = TransformersConverter(REPOSITORY, revision=REVISION, copy_files=["tokenizer.json"])
-    with tempfile.TemporaryDirectory(dir=CONVERTED.parent) as scratch:
-        Path(converter.convert(f"{scratch}/model", quantization="int8")).rename(CONVERTED)
+    converter = TransformersConverter(repository, revision=revision, copy_files=["tokenizer.json"])
+    with tempfile.TemporaryDirectory(dir=converted.parent) as scratch:
+        Path(converter.convert(f"{scratch}/model", quantization="int8")).rename(converted)
 
 
-def transcribe(paths: list[str]) -> None:
+def transcribe(converted: Path, *paths: str) -> None:
     # CTranslate2 imports these if they are installed, which takes seconds, but needs them only to convert.
     sys.modules.update(dict.fromkeys(("torch", "transformers")))
 
     import parselmouth
     from faster_whisper import WhisperModel, decode_audio
 
-    model = WhisperModel(str(CONVERTED), device="cpu", compute_type="int8", cpu_threads=1)
+    model = WhisperModel(str(converted), device="cpu", compute_type="int8", cpu_threads=1)
     for path in paths:
         samples = decode_audio(path)
         # Naming the language, and never decoding again at a higher temperature, both make it quicker.
@@ -44,7 +37,4 @@ def transcribe(paths: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    if sys.argv[1:]:
-        transcribe(sys.argv[1:])
-    elif not CONVERTED.exists():
-        convert()
+    {"convert": convert, "transcribe": transcribe}[sys.argv[2]](Path(sys.argv[1]), *sys.argv[3:])

@@ -2,13 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 
 from prosody_core.analysis.types import Analysis, Span
-
-S = TypeVar("S", bound=Span)
 
 _WIDENING_SECONDS = 0.2
 
@@ -37,7 +34,7 @@ def merge_spans(spans: Iterable[Span]) -> tuple[Span, ...]:
     return tuple(merged)
 
 
-def without(span: S, holes: Iterable[Span]) -> list[S]:
+def without[S: Span](span: S, holes: Iterable[Span]) -> list[S]:
     """The parts of a span that lie outside the holes."""
     inside = [hole for hole in holes if hole.start < span.end and span.start < hole.end]
     starts, ends = (span.start, *(hole.end for hole in inside)), (*(hole.start for hole in inside), span.end)

@@ -262,13 +262,13 @@ class Analysis:
         breaks.sort(key=lambda span: span.start)
         starts = [speech.start, *(each.end for each in breaks)]
         ends = [*(each.start for each in breaks), speech.end]
-        return tuple(run for run in map(Span, starts, ends) if round(run.duration, 6) > 0)
+        return tuple(run for run in map(Span, starts, ends, strict=True) if round(run.duration, 6) > 0)
 
     def to_bytes(self) -> bytes:
         return codec.to_bytes(self)
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Analysis":
+    def from_bytes(cls, data: bytes) -> Analysis:
         return codec.from_bytes(data, cls, upgrade=_from_version_1)
 
 

@@ -62,7 +62,7 @@ class Mixdown:
             return
         waiting.pts = None
         for frame in self._to_float.resample(waiting):
-            channels = np.ascontiguousarray(frame.to_ndarray().reshape(-1, self._channels).T)
+            channels: np.ndarray = np.ascontiguousarray(frame.to_ndarray().reshape(-1, self._channels).T)
             magnitudes = np.abs(channels)
             invalid = ~(magnitudes <= _LARGEST_SAMPLE)
             if invalid.any():

@@ -37,7 +37,7 @@ def repack(data: bytes, seconds: float) -> bytes | None:
                         length += (packet.duration or 0) * float(track.time_base or 0)
                         packet.stream = stream
                         target.mux_one(packet)
-    except (av.FFmpegError, ValueError):
+    except av.FFmpegError, ValueError:
         return None
     is_in_time = abs(length - seconds) <= _LENGTH_TOLERANCE_SECONDS
     return copy.getvalue() if is_in_time and copy.getbuffer().nbytes <= _MOST_BYTES_PER_SECOND * seconds else None

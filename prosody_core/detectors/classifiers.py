@@ -43,7 +43,7 @@ class Detectors:
         return codec.to_json(self)
 
     @classmethod
-    def from_json(cls, data: bytes | str) -> "Detectors":
+    def from_json(cls, data: bytes | str) -> Detectors:
         try:
             return codec.from_json(data, cls)
         except (msgspec.MsgspecError, ValueError) as error:

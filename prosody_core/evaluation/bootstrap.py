@@ -2,11 +2,8 @@
 
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
-
-Key = TypeVar("Key", bound=Hashable)
 
 CONFIDENCE = 0.95
 MIN_SPEAKERS = 5
@@ -24,7 +21,9 @@ class Estimate:
     high: float | None = None
 
 
-def bootstrap(measure: Callable[[np.ndarray], Mapping[Key, float | None]], speakers: np.ndarray) -> dict[Key, Estimate]:
+def bootstrap[Key: Hashable](
+    measure: Callable[[np.ndarray], Mapping[Key, float | None]], speakers: np.ndarray
+) -> dict[Key, Estimate]:
     """Percentile intervals for each statistic that `measure` computes from an array of row numbers.
 
     `speakers` labels each row. The same input always gives the same intervals.

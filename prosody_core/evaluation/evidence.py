@@ -93,7 +93,7 @@ class Evidence:
         return msgspec.to_builtins(self)
 
     @classmethod
-    def from_dict(cls, data: dict[str, Any]) -> "Evidence":
+    def from_dict(cls, data: dict[str, Any]) -> Evidence:
         return msgspec.convert(data, cls)
 
 

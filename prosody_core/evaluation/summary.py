@@ -12,7 +12,7 @@ def summarise(evidence: Evidence) -> str:
     for score, found in evidence.scores.items():
         rows = _rows(score, found)
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines += ["", *("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)]
+        lines += ["", *("  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows)]
         for clusters in found.raters.clusterings:
             lines.append(f"  Raters in {len(clusters)} clusters: " + " | ".join(", ".join(c.raters) for c in clusters))
     correlations = {score: found.responses.statistics["r"].value for score, found in evidence.scores.items()}

@@ -3,14 +3,11 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import compress
-from typing import TypeVar
 
 import numpy as np
 
 from prosody_core.analysis.spans import are_inside, middles, uncounted_stretches
 from prosody_core.analysis.types import Analysis, Pause, Span
-
-S = TypeVar("S", bound=Span)
 
 
 def counted_part(analysis: Analysis) -> Analysis:
@@ -30,11 +27,11 @@ def counted_part(analysis: Analysis) -> Analysis:
     stays = survives([word.start + 1e-3 for word in words]) | survives(middles(words))
     new_index = np.cumsum(stays) - 1
 
-    def moved(span: S, **changes: object) -> S:
+    def moved[S: Span](span: S, **changes: object) -> S:
         start, end = np.interp((span.start, span.end), edges, closed_up).round(2).tolist()
         return replace(span, start=start, end=end, **changes)
 
-    def kept(spans: tuple[S, ...]) -> list[S]:
+    def kept[S: Span](spans: tuple[S, ...]) -> list[S]:
         return list(compress(spans, survives(middles(spans))))
 
     return replace(

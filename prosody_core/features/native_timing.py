@@ -122,7 +122,7 @@ class Timing:
         if known.sum() < _FEWEST_SYLLABLES:
             return None
         said, native = (each[known].std() + _LEVEL_SPREAD for each in (self.said_syllables, self.native_syllables))
-        return steadied(said / native, known.sum(), 1.0, _VARIETY_PRIOR)
+        return steadied(said / native, int(known.sum()), 1.0, _VARIETY_PRIOR)
 
     def _mean_of_phones(self, values: np.ndarray, typical: float) -> float | None:
         weights = self._phone_weights

@@ -61,7 +61,7 @@ class Tune:
 
 
 def _steadied(figure: float | None, by_syllable: np.ndarray, name: str) -> float | None:
-    return steadied(figure, np.isfinite(by_syllable).sum(), *_PRIORS[name])
+    return steadied(figure, int(np.isfinite(by_syllable).sum()), *_PRIORS[name])
 
 
 @dataclass(frozen=True)

@@ -24,5 +24,5 @@ class Features:
         return codec.to_bytes(self, compression=0)  # The vector hardly compresses, and inflating it is slow.
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Features":
+    def from_bytes(cls, data: bytes) -> Features:
         return codec.from_bytes(data, cls)

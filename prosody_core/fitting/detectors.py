@@ -34,7 +34,7 @@ class Example:
     tones: list[str]
 
     @classmethod
-    def of(cls, labelled: Analysis) -> "Example":
+    def of(cls, labelled: Analysis) -> Example:
         syllables = labelled.syllables
         return cls(
             describe_syllables(labelled),

@@ -5,7 +5,6 @@ Every term of the base model is scaled by a factor that cannot be negative, so n
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 from sklearn.decomposition import PCA
@@ -54,7 +53,7 @@ class Sample:
     @classmethod
     def of(
         cls, features: Sequence[Features], speakers: Sequence[str], ratings: dict[str, list], channels: np.ndarray
-    ) -> "Sample":
+    ) -> Sample:
         return cls(
             np.unique(speakers, return_inverse=True)[1],
             {score: np.array(values, dtype=float) for score, values in ratings.items()},
@@ -64,7 +63,7 @@ class Sample:
             channels,
         )
 
-    def take(self, rows: np.ndarray) -> "Sample":
+    def take(self, rows: np.ndarray) -> Sample:
         return Sample(
             self.speakers[rows],
             {score: values[rows] for score, values in self.ratings.items()},
@@ -80,7 +79,6 @@ class Sample:
 
 
 Term = Curve | GeneralTerm
-T = TypeVar("T", bound=Term)
 
 
 def refit(base: Model, sample: Sample, scale: Scale, *, learn: bool) -> Model:
@@ -218,7 +216,7 @@ def _values(subscore: Subscore, sample: Sample, scale: Scale) -> np.ndarray:
     return np.clip(total, scale.low, scale.high)
 
 
-def _centred(term: T, sample: Sample) -> T:
+def _centred[T: Term](term: T, sample: Sample) -> T:
     """Shifted so that explanations start from a typical one of these responses."""
     points = _points(term, sample)
     if isinstance(term, GeneralTerm):

@@ -162,7 +162,7 @@ class Model:
         return codec.to_json(self)
 
     @classmethod
-    def from_json(cls, data: bytes | str) -> "Model":
+    def from_json(cls, data: bytes | str) -> Model:
         try:
             return codec.from_json(data, cls)
         except msgspec.MsgspecError as error:

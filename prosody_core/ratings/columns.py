@@ -58,7 +58,7 @@ class RatingColumns:
         delivery: str | None = None,
         groups: Sequence[str] = (),
         exported: bool = False,
-    ) -> "RatingColumns":
+    ) -> RatingColumns:
         """`delivery` and `groups` name columns whose headings are not among the usual ones.
 
         In a table that was `exported` from the service, or looks so, the columns named after scores are the machine's.

@@ -40,7 +40,7 @@ class RatingScale:
         return f"{self.low:g} to {self.high:g}" + (f" in steps of {self.step:g}" if self.step != 1 else "")
 
     @classmethod
-    def parse(cls, text: str) -> "RatingScale":
+    def parse(cls, text: str) -> RatingScale:
         """From `1-4`, `0-9:0.5`, `ielts` or `cefr`."""
         name = text.strip().lower()
         if name == "ielts":
@@ -56,7 +56,7 @@ class RatingScale:
         return scale
 
     @classmethod
-    def spanning(cls, ratings: Collection[float]) -> "RatingScale":
+    def spanning(cls, ratings: Collection[float]) -> RatingScale:
         """The narrowest scale with whole ends that holds these ratings."""
         values = set(ratings)
         step = next((step for step in _STEPS if all(_is_whole(value / step) for value in values)), 1)
@@ -64,7 +64,7 @@ class RatingScale:
         return cls(low, max(math.ceil(max(values)), low + 1), step)
 
     @classmethod
-    def of(cls, scale: Scale) -> "RatingScale":
+    def of(cls, scale: Scale) -> RatingScale:
         """The scale that a model was fitted to."""
         for name, point_names in POINT_NAMES.items():
             if scale.names == point_names:

@@ -10,13 +10,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import TypeVar
 
 from prosody_core.errors import InputError
 from prosody_core.ratings.workbooks import is_workbook, read_sheets
 from prosody_core.text.encoding import decode_text
-
-T = TypeVar("T")
 
 MAX_BYTES = 50_000_000
 MAX_ROWS = 500_000
@@ -84,13 +81,13 @@ class Table:
     malformed: Problems
     """Rows that do not fit under the header, and are not among `rows`."""
 
-    def parse(self, convert: Callable[[Row], T]) -> list[T]:
+    def parse[T](self, convert: Callable[[Row], T]) -> list[T]:
         """Convert every row, or raise one `InputError` that names the lines on which `convert` raised one."""
         values, problems = self.parse_good_rows(convert)
         _refuse_rows(self.name, problems)
         return values
 
-    def parse_good_rows(self, convert: Callable[[Row], T]) -> tuple[list[T], Problems]:
+    def parse_good_rows[T](self, convert: Callable[[Row], T]) -> tuple[list[T], Problems]:
         values, problems = [], list(self.malformed)
         for row in self.rows:
             try:

@@ -80,12 +80,12 @@ def _sha256(path: Path) -> str:
 def convert(source: Path, target: Path) -> None:
     """Fill the empty folder `target` from the published files in `source`."""
     weights = load_file(source / "model.safetensors")
-    tokenizer = Tokenizer.from_file(str(source / "tokenizer.json"))
+    tokenizer = Tokenizer.from_file(str(source / "tokenizer.json")).compile()
     generation = json.loads((source / "generation_config.json").read_bytes())
 
     # Only English spelling can be aligned, and a smaller vocabulary decodes faster.
     end, suppressed = generation["eos_token_id"], set(generation["suppress_tokens"])
-    pieces = dict(enumerate(tokenizer.decode_batch([[token] for token in range(end)])))
+    pieces = {token: tokenizer.decode([token]) for token in range(end)}
     kept = [token for token, piece in pieces.items() if piece.isascii() and piece.strip() and token not in suppressed]
     kept += range(end, generation["no_timestamps_token_id"] + 1)
     vocabulary = {

@@ -33,7 +33,7 @@ class Memory:
     def frame_count(self) -> int:
         return int(self.parts["keys.0"].shape[2])
 
-    def excerpt(self, frames: slice) -> "Memory":
+    def excerpt(self, frames: slice) -> Memory:
         """Those frames, and the end of the window's padding, without which the decoder mistakes short stretches."""
         padding = self.frame_count - _EXCERPT_PADDING
         kept = (slice(*frames.indices(padding)), slice(padding, None))

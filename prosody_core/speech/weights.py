@@ -43,7 +43,7 @@ def _is_whole(folder: Path) -> bool:
     try:
         recorded = json.loads((folder / _CHECKSUMS).read_bytes())
         return bool(recorded) and all(_crc32(folder / name) == checksum for name, checksum in dict(recorded).items())
-    except (OSError, ValueError, TypeError):
+    except OSError, ValueError, TypeError:
         return False
 
 

@@ -170,7 +170,7 @@ class Classifier:
         return codec.to_json(self)
 
     @classmethod
-    def from_json(cls, data: bytes) -> "Classifier":
+    def from_json(cls, data: bytes) -> Classifier:
         if len(data) > MAX_BYTES:
             raise InputError(f"A classifier file cannot be larger than {MAX_BYTES // 1_000_000} MB.")
         try:

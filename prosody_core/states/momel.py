@@ -32,11 +32,11 @@ def find_targets(pitch: Contour) -> tuple[np.ndarray, np.ndarray]:
 
     # A final rise has no vertex, so the original misses it. Both ends of the voicing are therefore targets too.
     spacing = MIN_SPACING_SECONDS / pitch.step
-    targets = [(voiced[0], np.median(hz[voiced[:3]]))]
+    targets: list[tuple[float, float]] = [(int(voiced[0]), np.median(hz[voiced[:3]]))]
     for frame, height in sorted(found):
         if targets[-1][0] + spacing <= frame <= voiced[-1] - spacing:
             targets.append((frame, height))
-    targets.append((voiced[-1], np.median(hz[voiced[-3:]])))
+    targets.append((int(voiced[-1]), np.median(hz[voiced[-3:]])))
     for _ in range(CORRECTION_PASSES):
         targets = sorted(targets + _corrections(targets, hz, round(spacing)))
     frames, heights = np.array(targets).T

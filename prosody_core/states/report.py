@@ -63,4 +63,4 @@ def _grid(rows: list[list[Any]]) -> list[str]:
         for row in rows
     ]
     first, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
-    return ["  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]) for row in cells]
+    return ["  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths, strict=True)]) for row in cells]

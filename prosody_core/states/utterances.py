@@ -4,7 +4,6 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 
@@ -22,14 +21,12 @@ LOUD_PERCENTILE = 95
 INVENTED_CONFIDENCE = 0.15
 """A word that the recogniser is less sure of than this is its guess at a sound that is no word."""
 
-S = TypeVar("S", bound=Span)
-
 
 @dataclass(frozen=True)
 class Utterance(Span):
     analysis: Analysis
 
-    def within(self, spans: Sequence[S]) -> Sequence[S]:
+    def within[S: Span](self, spans: Sequence[S]) -> Sequence[S]:
         """Those of the time-ordered `spans` whose middle lies in this utterance."""
         return spans[_position(spans, self.start) : _position(spans, self.end)]
 

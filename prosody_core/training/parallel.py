@@ -1,7 +1,6 @@
 """Work on every core that must all succeed."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import track
@@ -9,11 +8,8 @@ from rich.progress import track
 from prosody_core.batch import Failure, map_in_workers
 from prosody_core.errors import ProsodyError
 
-Item = TypeVar("Item")
-T = TypeVar("T")
 
-
-def map_all(function: Callable[[Item], T], items: Sequence[Item], *, jobs: int | None) -> list[T]:
+def map_all[Item, T](function: Callable[[Item], T], items: Sequence[Item], *, jobs: int | None) -> list[T]:
     results = []
     outcomes = map_in_workers(function, items, jobs=jobs)
     for outcome in track(outcomes, "Analysing", total=len(items), transient=True, console=Console(stderr=True)):

@@ -52,7 +52,7 @@ def label_natives(clips: Sequence[NativeClip], cache: AcousticsCache) -> Iterato
 
 
 def _make_up_text(clips: Sequence[RatedClip], rare_words: Sequence[str], rng: np.random.Generator) -> str:
-    words = [word for index in rng.integers(len(clips), size=2) for word in clips[index].text.lower().split()]
+    words = [word for index in rng.integers(len(clips), size=2).tolist() for word in clips[index].text.lower().split()]
     extras = [rare_words[index] for index in rng.integers(len(rare_words), size=rng.integers(4))]
     for extra in extras + [str(rng.choice(("um,", "uh,")))] * (rng.random() < 0.3):
         words.insert(rng.integers(len(words)), extra)

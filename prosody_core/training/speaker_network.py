@@ -61,7 +61,7 @@ def fit_speaker_network(scenes: Sequence[EncodedScene], destination: Path) -> No
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 3e-3, total_steps=len(batches), pct_start=0.1)
     for batch in batches:
         optimiser.zero_grad()
-        for scene in (scenes[index] for index in batch):
+        for scene in (scenes[index] for index in batch.tolist()):
             logits, voices = network(scene)
             truth = torch.from_numpy(np.column_stack([scene.speakers != NOBODY, scene.talk])).float()
             loss = functional.binary_cross_entropy_with_logits(logits, truth, reduction="sum")

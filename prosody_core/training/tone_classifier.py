@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from scipy.interpolate import PchipInterpolator
@@ -23,7 +22,6 @@ from prosody_core.audio.decode import decode
 from prosody_core.network import Network
 from prosody_core.training.manipulations import retune
 
-S = TypeVar("S", bound=Span)
 Labelled = tuple[Ending, Tone]
 
 _TONE_SHARES = (0.3, 0.3, 0.1, 0.3)
@@ -115,7 +113,7 @@ def _excerpt(samples: np.ndarray, analysis: Analysis, first: int, last: int) -> 
     syllables = analysis.syllables[first : last + 1]
     start, end = max(0.0, syllables[0].start - _MARGIN_SECONDS), syllables[-1].end + _MARGIN_SECONDS
 
-    def moved(span: S) -> S:
+    def moved[S: Span](span: S) -> S:
         return replace(span, start=span.start - start, end=span.end - start)
 
     pitch, offset = analysis.pitch.between(start, end), round(start / STEP_SECONDS) * STEP_SAMPLES

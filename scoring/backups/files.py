@@ -4,14 +4,11 @@ import hashlib
 from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 
 from scoring.backups.dumps import dump_in
 from scoring.runtime.storage import flush_to_disk
-
-T = TypeVar("T")
 
 MANIFEST, NEXT_MANIFEST = "manifest.json", "manifest.next.json"
 COPIES_AT_ONCE, BATCH = 8, 1000
@@ -33,7 +30,7 @@ def read_manifest(path: Path) -> Manifest | None:
     """None if it is missing or damaged."""
     try:
         return msgspec.json.decode(path.read_bytes(), type=Manifest)
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         return None
 
 
@@ -57,7 +54,7 @@ def put_in_place(draft: Path, path: Path) -> None:
     flush_to_disk(path.parent)
 
 
-def for_each(action: Callable[[str], T], names: Collection[str]) -> dict[str, T]:
+def for_each[T](action: Callable[[str], T], names: Collection[str]) -> dict[str, T]:
     ordered, results = sorted(names), dict[str, T]()
     with ThreadPoolExecutor(COPIES_AT_ONCE) as pool:
         for start in range(0, len(ordered), BATCH):

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import cast
 
 from django.conf import settings
 from django.core.files.storage import storages
@@ -15,8 +15,6 @@ from scoring.models import ApiKey, Response, TestTaker
 from scoring.records.erasure import BATCH, erase_response, erase_test_taker
 from scoring.runtime import erasure_log
 from scoring.runtime.storage import AudioStorage
-
-Record = TypeVar("Record", bound=Model)
 
 
 def read_log(place: str) -> set[str]:
@@ -51,6 +49,6 @@ def repeat(entries: Collection[str]) -> Counter[str]:
     return done
 
 
-def _find(records: QuerySet[Record], pks: list[str]) -> Iterator[Record]:
+def _find[Record: Model](records: QuerySet[Record], pks: list[str]) -> Iterator[Record]:
     for start in range(0, len(pks), BATCH):
         yield from records.filter(pk__in=pks[start : start + BATCH])

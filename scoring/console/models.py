@@ -100,7 +100,7 @@ class ReviewPolicy(models.Model):
         return f"Review policy of {self.platform}"
 
     @classmethod
-    def of(cls, platform: Platform) -> "ReviewPolicy":
+    def of(cls, platform: Platform) -> ReviewPolicy:
         return cls.objects.filter(platform=platform).first() or cls(platform=platform)
 
 

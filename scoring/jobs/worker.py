@@ -67,7 +67,7 @@ def _attempt(job: Job, analyser: Worker) -> str:
         return _after_fault(job, error)
     except IncompatibleFeaturesError:
         return _after_fault(job, AnalysisError(MODEL_INCOMPATIBLE))
-    except (OperationalError, InterfaceError):
+    except OperationalError, InterfaceError:
         raise  # the database is down or full; the lease runs out and the job comes back
     except Exception as error:
         return _after_fault(job, AnalysisError(WENT_WRONG, describe_exception(error)))

@@ -35,7 +35,7 @@ def host_and_port(host: str, port: int) -> str:
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
 
-def find_platform(name: str) -> "Platform":
+def find_platform(name: str) -> Platform:
     # These need Django to be set up, which `score` does without.
     from scoring.models import Platform
     from scoring.runtime.database import ensure_ready

@@ -26,14 +26,14 @@ if TYPE_CHECKING:
 _FOLDER_ONLY = ("split", "scale", "rating", "group", "text", "cache", "jobs")
 
 
-def open_platform(name: str) -> "Platform":
+def open_platform(name: str) -> Platform:
     if not apps.ready:
         os.environ["DJANGO_SETTINGS_MODULE"] = "scoring.settings"
         django.setup()
     return find_platform(name)
 
 
-def find_model(platform: "Platform", name: str) -> "StoredModel | None":
+def find_model(platform: Platform, name: str) -> StoredModel | None:
     """None stands for the default model."""
     if name.startswith("default"):
         return None

@@ -33,7 +33,7 @@ class Selection:
         return {name: value for name, value in msgspec.to_builtins(self).items() if value not in (None, False)}
 
     @classmethod
-    def from_options(cls, options: dict[str, Any]) -> "Selection":
+    def from_options(cls, options: dict[str, Any]) -> Selection:
         return msgspec.convert(options, cls)
 
     def condition(self) -> Q:

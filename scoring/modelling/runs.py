@@ -89,7 +89,7 @@ def carry_out(run: Run, on_progress: Callable[[Run], None] = lambda run: None) -
                 rescoring.rescore(run, on_progress)
         except InputError as error:
             leases.finish(run, error=str(error))
-        except (leases.LeaseLostError, OperationalError, InterfaceError):
+        except leases.LeaseLostError, OperationalError, InterfaceError:
             raise  # the run is not over: another process has it, or will once the database is back
         except Exception as error:
             logger.exception("A run failed", extra={"run": run.pk})

@@ -54,7 +54,7 @@ class Levels:
     def at(self, score: float) -> Level:
         return self.levels[self.scale.levels.index(self.scale.level(score))]
 
-    def with_cuts_of(self, scale: Scale) -> "Levels":
+    def with_cuts_of(self, scale: Scale) -> Levels:
         """The same words, for a score that was issued under other cuts."""
         return replace(self, scale=scale)
 

@@ -117,7 +117,7 @@ class ApiKey(models.Model):
         return key
 
     @classmethod
-    def find(cls, key: str) -> "ApiKey | None":
+    def find(cls, key: str) -> ApiKey | None:
         found = cls.objects.select_related("platform").filter(digest=_digest(key))
         return next((api_key for api_key in found if api_key.is_valid), None)
 

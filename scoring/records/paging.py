@@ -6,13 +6,11 @@ cursor holds only the first column and an offset of up to 1,000, which fails whe
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from django.core.exceptions import BadRequest, ValidationError
 from django.db.models import Model, Q, QuerySet
 from django.utils.http import urlsafe_base64_decode, urlsafe_base64_encode
-
-M = TypeVar("M", bound=Model)
 
 PAGE_SIZE = 50
 NEWEST_FIRST = ("-pk",)
@@ -23,18 +21,20 @@ class BadCursorError(BadRequest):
 
 
 @dataclass(frozen=True)
-class Page(Generic[M]):
+class Page[M: Model]:
     rows: list[M]
     next_cursor: str | None
     """None on the last page."""
 
 
-def page(rows: QuerySet[M], cursor: str | None, size: int = PAGE_SIZE, order: Sequence[str] = NEWEST_FIRST) -> Page[M]:
+def page[M: Model](
+    rows: QuerySet[M], cursor: str | None, size: int = PAGE_SIZE, order: Sequence[str] = NEWEST_FIRST
+) -> Page[M]:
     """The rows that follow `cursor`. `order` must end in the primary key."""
     if cursor:
         try:
             rows = _after(rows, order, urlsafe_base64_decode(cursor).decode().split(","))
-        except (ValueError, ValidationError):
+        except ValueError, ValidationError:
             raise BadCursorError from None
     found = list(rows.order_by(*order)[: size + 1])
     if len(found) <= size:
@@ -42,7 +42,7 @@ def page(rows: QuerySet[M], cursor: str | None, size: int = PAGE_SIZE, order: Se
     return Page(found[:size], urlsafe_base64_encode(",".join(_place(found[size - 1], order)).encode()))
 
 
-def batches(
+def batches[M: Model](
     rows: QuerySet[M], order: Sequence[str], size: int, convert: Callable[[M], Any] = lambda row: row
 ) -> Iterator[list[Any]]:
     """Every row, with no transaction or database cursor left open while a slow client reads.
@@ -65,7 +65,7 @@ def _place(row: Model, order: Sequence[str]) -> list[str]:
     return [str(getattr(row, field.lstrip("-"))) for field in order]
 
 
-def _after(rows: QuerySet[M], order: Sequence[str], place: list[str]) -> QuerySet[M]:
+def _after[M: Model](rows: QuerySet[M], order: Sequence[str], place: list[str]) -> QuerySet[M]:
     beyond, tied = Q(), Q()
     for field, value in zip(order, place, strict=True):
         name, direction = field.lstrip("-"), "lt" if field.startswith("-") else "gt"

@@ -78,7 +78,7 @@ def _sound(answer: Answer) -> str:
     try:
         with default_storage.open(answer.audio_name) as file:
             return mark_safe(b64encode(compact(file, answer.seconds)).decode())
-    except (OSError, ProsodyError):
+    except OSError, ProsodyError:
         logger.exception("A report is shown without one of its recordings")
         return ""
 

@@ -30,8 +30,12 @@ def ensure_ready(*, upgrade: bool = False) -> None:
                 raise CommandError("The database is from an earlier release. Run `prosodist migrate`.")
             call_command("migrate", verbosity=0, skip_checks=True)
     except OperationalError as error:
-        setting = "PROSODIST_DATA_DIR" if connection.vendor == "sqlite" else "PROSODIST_DATABASE_URL and the server"
-        raise CommandError(f"The database cannot be used. Check {setting}.\n{error}") from None
+        raise CommandError(explain_unusable(error)) from None
+
+
+def explain_unusable(error: OperationalError) -> str:
+    setting = "PROSODIST_DATA_DIR" if connection.vendor == "sqlite" else "PROSODIST_DATABASE_URL and the server"
+    return f"The database cannot be used. Check {setting}.\n{error}"
 
 
 def shares_sessions() -> bool:

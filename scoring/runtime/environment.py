@@ -6,26 +6,23 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import NamedTemporaryFile
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 from environ import Env
 
-T = TypeVar("T")
-Default = TypeVar("Default")
-
 KNOWN = {"PROSODIST_SPEECH_MODEL_DIR"}
 """The variables read so far, and the one that the library reads."""
 
 
-def read(name: str, default: Default, parse: Callable[[str], T], expected: str) -> T | Default:
+def read[Default, T](name: str, default: Default, parse: Callable[[str], T], expected: str) -> T | Default:
     """An empty variable counts as unset. The error leaves the value out, as it may hold a password."""
     KNOWN.add(f"PROSODIST_{name}")
     value = os.environ.get(f"PROSODIST_{name}", "").strip()
     try:
         return parse(value) if value else default
-    except (ValueError, KeyError):
+    except ValueError, KeyError:
         raise ImproperlyConfigured(f"PROSODIST_{name} must be {expected}.") from None
 
 
@@ -42,7 +39,7 @@ def flag(name: str) -> bool:
     return read(name, False, lambda value: spellings[value.lower()], "true or false")
 
 
-def number(name: str, default: T, *, low: int = 1, high: int = 100_000) -> int | T:
+def number[T](name: str, default: T, *, low: int = 1, high: int = 100_000) -> int | T:
     def parse(value: str) -> int:
         if not low <= int(value) <= high:
             raise ValueError(value)

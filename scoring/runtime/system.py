@@ -3,8 +3,8 @@
 import platform
 import sys
 
-OLDEST_PYTHON, NEWEST_PYTHON = (3, 11), (3, 14)
-"""The newest is the last for which the pinned ONNX Runtime has wheels."""
+PYTHON = (3, 14)
+"""The same as `.python-version`. ONNX Runtime and Parselmouth have no wheels for a later one."""
 SUPPORTED = (
     "Prosodist runs on Linux with glibc (x86-64 or ARM), on macOS with Apple silicon, and on Windows through WSL"
 )
@@ -14,7 +14,7 @@ def why_it_cannot_run() -> str:
     """Empty unless this system lacks what the code itself needs."""
     if sys.platform.startswith(("win", "cygwin", "msys")):
         return f"{SUPPORTED}: run `wsl --install`, and install it there."
-    return _wrong_python() if sys.version_info[:2] < OLDEST_PYTHON else ""
+    return _wrong_python() if sys.version_info[:2] < PYTHON else ""
 
 
 def why_it_cannot_be_installed() -> str:
@@ -26,12 +26,12 @@ def why_it_cannot_be_installed() -> str:
         return reason
     if (system, machine) not in (("Linux", "x86_64"), ("Linux", "aarch64"), ("Darwin", "arm64")):
         return f"{SUPPORTED}, but this is {system} on {machine}: use deploy/Dockerfile if Docker runs here."
-    return _wrong_python() if sys.version_info[:2] > NEWEST_PYTHON else ""
+    return _wrong_python() if sys.version_info[:2] > PYTHON else ""
 
 
 def _wrong_python() -> str:
-    oldest, newest, this = (".".join(map(str, one)) for one in (OLDEST_PYTHON, NEWEST_PYTHON, sys.version_info[:2]))
-    return f"Prosodist needs Python {oldest} to {newest}, not {this}: for example, make PYTHON=python{newest}."
+    needed, this = (".".join(map(str, one)) for one in (PYTHON, sys.version_info[:2]))
+    return f"Prosodist needs Python {needed}, not {this}: install it, and delete any .venv that another version made."
 
 
 if __name__ == "__main__":

@@ -60,7 +60,9 @@ def test_the_words_and_events_are_as_pinned(found, pinned):
     for times in ("word_times", "pause_times"):
         assert found[times] == pytest.approx(pinned[times], abs=TIME_TOLERANCE_SECONDS), RAISE_ANALYSIS
     assert len(found["stresses"]) == len(pinned["stresses"]), RAISE_ANALYSIS
-    assert sum(map(str.__ne__, found["stresses"], pinned["stresses"])) <= MOST_CHANGED_STRESSES, RAISE_ANALYSIS
+    assert sum(map(str.__ne__, found["stresses"], pinned["stresses"], strict=False)) <= MOST_CHANGED_STRESSES, (
+        RAISE_ANALYSIS
+    )
 
 
 def test_the_metrics_are_as_pinned(found, pinned):

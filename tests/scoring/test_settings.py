@@ -41,7 +41,14 @@ def test_a_bad_setting_is_named_without_a_traceback(tmp_path, name, value):
     assert not re.search("Traceback|hunter2", run.stderr)
 
 
-def test_a_misspelt_variable_is_noticed(monkeypatch, capsys):
+@pytest.mark.parametrize("command", ["check", "migrate"])
+def test_a_database_that_cannot_be_opened_is_named_without_a_traceback(tmp_path, command):
+    (tmp_path / "blocked/prosodist.sqlite3").mkdir(parents=True)
+    run = Stack(tmp_path, DATA_DIR=str(tmp_path / "blocked"), DATABASE_URL="", BROKER_URL="").run(command)
+    assert (run.returncode, "Check PROSODIST_DATA_DIR" in run.stderr, "Traceback" in run.stderr) == (1, True, False)
+
+
+def test_a_misspelt_variable_is_noticed(db, monkeypatch, capsys):
     monkeypatch.setenv("PROSODIST_DATABSE_URL", "x")
     call_command("check")
     assert "Did you mean PROSODIST_DATABASE_URL?" in capsys.readouterr().err

@@ -76,7 +76,7 @@ def describe_phones(analysis: Analysis, acoustics: Acoustics, basis: FrameBasis)
     starts = np.searchsorted(word, np.arange(len(analysis.words) + 1))
     stress = np.array([int(phone.symbol[-1]) if phone.is_vowel else CONSONANT for phone in phones])
     accepted, may_be_stressed = np.zeros((len(phones), len(PHONES)), bool), np.zeros(len(phones), bool)
-    for each, (first, stop) in zip(analysis.words, pairwise(starts), strict=True):
+    for each, (first, stop) in zip(analysis.words, pairwise(starts.tolist()), strict=True):
         symbols = tuple(phone.symbol for phone in phones[first:stop])
         for row, right in enumerate(accepted_phones(each.text, symbols), first):
             accepted[row, list(map(phone_index, right))] = True
@@ -150,7 +150,7 @@ def _heard_otherwise(analysis: Analysis, acoustics: Acoustics, starts: np.ndarra
     """
     recognised = acoustics.spoken
     missed = np.zeros((len(analysis.phones), 2))
-    for word, (first, stop) in zip(analysis.words, pairwise(starts), strict=True):
+    for word, (first, stop) in zip(analysis.words, pairwise(starts.tolist()), strict=True):
         earliest = bisect_right(recognised, word.start, key=lambda item: item.end)
         rivals = recognised[earliest : bisect_left(recognised, word.end, key=lambda item: item.start)]
         if word.in_text and all(rival.text != word.text for rival in rivals):

@@ -43,11 +43,11 @@ class Ensemble:
     """Each has the networks along its first axis."""
 
     @classmethod
-    def of(cls, stored: Weights) -> "Ensemble":
+    def of(cls, stored: Weights) -> Ensemble:
         weights = dict(stored)
         return cls(FrameBasis(weights.pop("centre"), weights.pop("components")), weights)
 
-    def without(self, speaker: str) -> "Ensemble":
+    def without(self, speaker: str) -> Ensemble:
         """Only the network that never heard this training speaker."""
         return replace(self, weights={name: value[[fold_of(speaker)]] for name, value in self.weights.items()})
 

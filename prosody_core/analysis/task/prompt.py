@@ -76,7 +76,8 @@ def _stretches_of_prompt(reading: Reading) -> Iterator[Span]:
     for group in np.split(rows, np.flatnonzero(np.diff(rows) > _STRAY_WORDS + 1) + 1):
         ends = [row for row in group.tolist() if row + 1 == len(words) or _has_break(words[row], words[row + 1])]
         group = group[group <= max(ends, default=-1)]
-        counts = np.bincount(sentences[[words[row].place for row in group]], minlength=len(lengths))
+        places = np.array([words[row].place for row in group], int)
+        counts = np.bincount(sentences[places], minlength=len(lengths))
         is_whole = (counts >= _OF_SENTENCE * lengths).any() and len(group) >= min(_FEWEST_WORDS, len(reading.text))
         if is_whole and len(group) >= _OF_STRETCH * (group[-1] - group[0] + 1):
             yield Span(words[group[0]].start, words[group[-1]].end)

@@ -35,7 +35,7 @@ _SHORTEST_GUESSED_STEPS = 3
 _HESITANT_SOUNDS = [phone_index(symbol) for symbol in ("AH", "AA", "AE", "EH", "ER", "EY", "AO", "UH", "M", "N")]
 
 
-def time_words(grid: "PhoneGrid", tokens: Sequence[Token], *, may_skip: bool = False) -> list[Spoken]:
+def time_words(grid: PhoneGrid, tokens: Sequence[Token], *, may_skip: bool = False) -> list[Spoken]:
     """Each word's `place` is its index in `tokens`. With `may_skip`, a run of them is left out as easily as one."""
     spoken = []
     position = 0

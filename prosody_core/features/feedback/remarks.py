@@ -4,7 +4,6 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 from prosody_core.analysis.types import Analysis, Span, Word
 from prosody_core.text.dictionary import look_up
@@ -15,8 +14,6 @@ FEWEST_SYLLABLES = 12
 _SURE_CONFIDENCE = 0.5
 _SHORT_WORDS = re.compile("a[mnst]?|i[fnst]?|b[ey]|[dgnst]o|h[ei]|m[ey]|o[fnr]|u[ps]|we")
 """The dictionary also lists letters and fragments such as "th", which the recogniser writes for broken speech."""
-
-S = TypeVar("S", bound=Span)
 
 
 @dataclass(frozen=True)
@@ -60,12 +57,12 @@ def quoted(words: Iterable[Word]) -> str:
     return " and ".join(f'"{text}"' for text in dict.fromkeys(texts))
 
 
-def starting_in(spans: Sequence[S], stretch: Span) -> Sequence[S]:
+def starting_in[S: Span](spans: Sequence[S], stretch: Span) -> Sequence[S]:
     first, stop = (bisect_left(spans, time, key=lambda span: span.start) for time in (stretch.start, stretch.end))
     return spans[first:stop]
 
 
-def longest_first(spans: Iterable[S]) -> list[S]:
+def longest_first[S: Span](spans: Iterable[S]) -> list[S]:
     return sorted(spans, key=lambda span: -span.duration)
 
 

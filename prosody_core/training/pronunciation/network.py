@@ -109,7 +109,7 @@ class Targets:
     stress_weights: np.ndarray
 
     @classmethod
-    def of(cls, example: Example) -> "Targets":
+    def of(cls, example: Example) -> Targets:
         inputs, marks, reading = example.inputs, example.marks, example.reading
         values = np.column_stack([marks.phone, marks.word, np.tile(reading.ratings, (len(marks.phone), 1))]) / 10
         weights = np.isfinite(values) * 1.0

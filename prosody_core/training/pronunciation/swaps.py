@@ -59,7 +59,8 @@ def marks_after_swaps(swapped: Analysis, original: Analysis, marks: Marks) -> Ma
     for rows, said_rows, wrong in find_swaps(swapped, original):
         after.phone[rows] = marks.phone[said_rows] if wrong else np.nan
         after.word[rows] = np.minimum(marks.word[said_rows], _WRONG_WORD_ACCURACY) if wrong else np.nan
-        after.phone[rows[wrong]] = np.minimum(after.phone[rows[wrong]], _WRONG_PHONE_ACCURACY)
+        wrong_rows = rows[wrong]  # Named, because mypy does not finish on the nested form.
+        after.phone[wrong_rows] = after.phone[wrong_rows].clip(max=_WRONG_PHONE_ACCURACY)
     return after
 
 

@@ -42,7 +42,7 @@ class Command(ModellingCommand):
         rated_sources.show_evidence(self, _for_platform(platform, stored, options), options)
 
 
-def _for_platform(platform: "Platform", stored: "StoredModel | None", options: dict[str, Any]) -> Evidence:
+def _for_platform(platform: Platform, stored: StoredModel | None, options: dict[str, Any]) -> Evidence:
     # These need Django, which is now set up.
     from scoring.modelling.evidence import model_evidence
     from scoring.modelling.stored import load_model

@@ -43,7 +43,7 @@ def hold_import(platform: Platform, file: RatingsFile, *, author: str) -> Rating
 
 def held_file(held: RatingImport) -> RatingsFile:
     """Without the responses that have been erased since."""
-    rows = held.responses.exclude(entry=None).order_by("pk").values_list("response", "entry")
+    rows = held.responses.filter(entry__isnull=False).order_by("pk").values_list("response", "entry")
     entries = {pk: msgspec.convert(entry, Entry) for pk, entry in rows}
     raters = {key: marks.rater for entry in reversed(entries.values()) for key, marks in entry.marks.items()}
     return RatingsFile(msgspec.convert(held.reading, Reading), entries, raters=dict(sorted(raters.items())))

@@ -51,4 +51,4 @@ def test_only_the_swapped_phone_is_marked_wrong(written, phones, word):
 def test_a_minimal_pair_differs_in_one_phone():
     pairs = dict(minimal_pairs("think"))
     assert {"TH", "S"} in pairs.values()
-    assert all(sum(map(str.__ne__, look_up(word)[0], look_up("think")[0])) == 1 for word in pairs)
+    assert all(sum(map(str.__ne__, look_up(word)[0], look_up("think")[0], strict=False)) == 1 for word in pairs)

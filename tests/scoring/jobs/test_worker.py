@@ -167,7 +167,7 @@ def test_lost_audio_is_our_fault(platform, bare):
     assert list(Response.objects.values_list("status", "reason_code")) == [("failed", "audio_missing")]
 
 
-def test_bad_detectors_stop_the_start(settings, tmp_path):
+def test_bad_detectors_stop_the_start(db, settings, tmp_path):
     settings.DETECTORS = str(tmp_path / "detectors.json")
     with pytest.raises(CommandError, match="PROSODIST_DETECTORS"):
         call_command("check")
